@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.25)
+project(cellfs VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/compiler.cmake)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+include_directories(${PROJECT_SOURCE_DIR})
+
+add_subdirectory(store)
