@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "store/model/cell.h"
+
+namespace cellfs {
+
+// The parsers take no white space, and throw kInvalid with an example of what they take.
+
+// A whole number of us, ms, s, m, h, d or w. Without a unit, seconds.
+Duration ParseDuration(std::string_view text);
+std::string FormatDuration(Duration duration);
+
+// A whole number of bytes, or of K, M, G or T, which are powers of 1024.
+uint64_t ParseSize(std::string_view text);
+std::string FormatSize(uint64_t size);
+
+uint64_t ParseCount(std::string_view text);
+
+// Only the one way that a timestamp is printed: digits, with no sign or leading zero.
+std::optional<Timestamp> ParseTimestamp(std::string_view text);
+
+struct TimeSpec {
+  Timestamp value = 0;
+  bool is_age = false;  // Then `value` counts back from now.
+
+  [[nodiscard]] Timestamp Resolve(Timestamp now) const;
+};
+
+// A timestamp, an ISO 8601 date or time (local unless it has a zone), or an age such as -10m.
+TimeSpec ParseTime(std::string_view text);
+// ISO 8601, in UTC.
+std::string FormatTime(Timestamp timestamp);
+
+std::string_view Trim(std::string_view text);
+
+}  // namespace cellfs
