@@ -12,3 +12,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(store)
+
+option(CELLFS_TESTS "Build the unit tests, which need GoogleTest" OFF)
+enable_testing()
+add_subdirectory(tests)
