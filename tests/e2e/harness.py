@@ -1,0 +1,183 @@
+"""Runs the cellfs binary, its mounts and shell commands, each within a time limit."""
+
+import contextlib
+import os
+import re
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+CELLFS = Path(os.environ.get("CELLFS", REPOSITORY / "build/cellfs")).resolve()
+TIMEOUT = 120
+SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
+ENVIRONMENT = {**os.environ, "PATH": f"{CELLFS.parent}:{os.environ['PATH']}:/usr/sbin:/sbin", "LC_ALL": "C.UTF-8"}
+
+
+def decode(output):
+    return output.decode(errors="surrogateescape")
+
+
+class Job:
+    """A bash script in a process group of its own. It stops at the first command that fails."""
+
+    def __init__(self, script, cwd, user=None):
+        self.script = script
+        self._stdout = tempfile.TemporaryFile()
+        self._stderr = tempfile.TemporaryFile()
+        identity = {} if user is None else {"user": user, "group": user, "extra_groups": []}
+        # Bash changes directory itself: Popen would wait without a limit for a chdir into a hung mount.
+        self._process = subprocess.Popen(
+            ["bash", "-eu", "-o", "pipefail", "-c", f'cd "$1"; shift; {script}', "bash", cwd],
+            stdin=subprocess.DEVNULL, stdout=self._stdout, stderr=self._stderr,
+            env=ENVIRONMENT, umask=0o022, start_new_session=True, **identity)
+
+    def running(self):
+        return self._process.poll() is None
+
+    def kill(self):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+
+    def finish(self, timeout=TIMEOUT):
+        """Waits for the script, and gives its returncode, stdout and stderr."""
+        try:
+            self._process.wait(timeout)
+        finally:
+            self.kill()
+        with self._stdout, self._stderr:
+            self._stdout.seek(0)
+            self._stderr.seek(0)
+            result = subprocess.CompletedProcess(
+                self.script, self._process.returncode, decode(self._stdout.read()), decode(self._stderr.read()))
+        assert not SANITIZER_REPORT.search(result.stderr), result.stderr
+        return result
+
+
+class Shell:
+    """Runs scripts in one directory, with cellfs on the PATH."""
+
+    def __init__(self, cwd):
+        self.cwd = cwd
+        self._jobs = []
+
+    def start(self, script, user=None):
+        self._jobs.append(Job(script, self.cwd, user))
+        return self._jobs[-1]
+
+    def run(self, script, user=None, timeout=TIMEOUT):
+        return self.start(script, user).finish(timeout)
+
+    def sh(self, script, **how):
+        """The output of a script that must succeed."""
+        result = self.run(script, **how)
+        assert result.returncode == 0, f"{script}\nexit {result.returncode}: {result.stderr}"
+        return result.stdout
+
+    def lines(self, script, **how):
+        return self.sh(script, **how).splitlines()
+
+    def fails(self, script, code=None, **how):
+        """The error output of a script that must fail, with the errno `code` if one is given."""
+        result = self.run(script, **how)
+        assert result.returncode != 0, f"{script}\nsucceeded: {result.stdout}"
+        if code is not None:
+            assert os.strerror(code) in result.stderr, f"{script}\nwanted {os.strerror(code)!r}: {result.stderr}"
+        return result.stderr
+
+    def kill_jobs(self):
+        for job in self._jobs:
+            if job.running():
+                job.kill()
+
+
+class Mount(Shell):
+    """A store, and the daemon that serves it as a child of this process. Scripts run in the default namespace."""
+
+    def __init__(self, store, root, options=""):
+        super().__init__(root / "default")
+        self.store = store
+        self.root = root
+        self.default = self.cwd
+        self.options = options
+        self.daemon = None
+        self._log = root.with_suffix(".stderr")
+
+    def mount(self):
+        command = [CELLFS, "mount", "-f", self.store, self.root, *(["-o", self.options] if self.options else [])]
+        with self._log.open("wb") as log:
+            self.daemon = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, env=ENVIRONMENT, umask=0o022)
+        answered, _, _ = select.select([self.daemon.stdout], [], [], TIMEOUT)
+        assert answered and self.daemon.stdout.readline(), f"cellfs did not mount: {self.log()}"
+        return self
+
+    def unmount(self):
+        Shell("/").sh(f"cellfs unmount '{self.root}'")
+        self.expect_exit(0)
+
+    def kill(self):
+        """Kills the daemon as kill -9 does, which leaves a dead mount."""
+        self.daemon.kill()
+        self.expect_exit(-signal.SIGKILL)
+
+    def remount(self, options=None):
+        """Mounts again, after a clean stop if the daemon is still running."""
+        if self.daemon:
+            self.unmount()
+        if options is not None:
+            self.options = options
+        self.mount()
+
+    def expect_exit(self, status):
+        self.daemon.wait(TIMEOUT)
+        daemon, self.daemon = self.daemon, None
+        daemon.stdout.close()
+        log = self.log()
+        assert daemon.returncode == status and not SANITIZER_REPORT.search(log), f"exit {daemon.returncode}: {log}"
+
+    def close(self):
+        """Stops the daemon, whatever state it is in, and fails unless it stopped cleanly."""
+        self.kill_jobs()
+        try:
+            if self.daemon:
+                self.daemon.terminate()
+                self.expect_exit(0)
+        finally:
+            if self.daemon:
+                self.daemon.kill()
+                self.daemon.wait(TIMEOUT)
+
+    def log(self):
+        return decode(self._log.read_bytes())
+
+    def errors(self, user=None):
+        return self.sh("cat ../@errors", user=user)
+
+    def versions(self, cell):
+        """The values of a cell, from the newest down."""
+        folder = self.default / f"{cell}@"
+        return [decode((folder / name).read_bytes()) for name in os.listdir(folder)]
+
+    def stat(self, metric, **labels):
+        """The sum of a metric's samples in @stats that have these labels."""
+        samples = re.findall(rf"^{metric}(\{{.*\}})? (\S+)$", self.sh("cat ../@stats"), re.MULTILINE)
+        assert samples, f"@stats lacks {metric}"
+        return sum(float(value) for has, value in samples if all(f'{k}="{v}"' in has for k, v in labels.items()))
+
+
+def mounts_below(folder):
+    """The mount points in a folder, the innermost and latest first."""
+    points = [line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()]
+    points = [Path(re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), point)) for point in points]
+    return [point for point in reversed(points) if folder in point.parents]
+
+
+def wait_until(condition, what, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, f"waited {timeout} s for this: {what}"
+        time.sleep(0.05)
