@@ -15,7 +15,7 @@ declare -A packages=(
   [build]="g++ cmake make ninja-build pkgconf ccache fuse3 libfuse3-dev libzstd-dev libxxhash-dev libfmt-dev
            libcli11-dev libsimdjson-dev libcsv-dev libutfcpp-dev $boost"
   [test]="libgtest-dev libgmock-dev python3-pytest vim emacs-nox nano perl rsync fio jq sqlite3 unicode-data
-          e2fsprogs mount tzdata"
+          e2fsprogs mount procps"
   [lint]="git clang-19 clang-format-19 clang-tidy-19 shellcheck"
   [fuzz]="clang-19 libclang-rt-19-dev"
   [bench]="python3 bindfs e2fsprogs mount"

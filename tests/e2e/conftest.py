@@ -37,7 +37,7 @@ def prerequisites():
     try:
         os.close(os.open("/dev/fuse", os.O_RDWR))
     except OSError as error:
-        pytest.fail(f"FUSE is missing: {error}. A container needs --device /dev/fuse --cap-add SYS_ADMIN", pytrace=False)
+        pytest.fail(f"FUSE is missing: {error}. A container needs /dev/fuse and CAP_SYS_ADMIN", pytrace=False)
 
 
 def kill_daemons_in(folder):

@@ -1,18 +1,24 @@
 """Runs the cellfs binary, its mounts and shell commands, each within a time limit."""
 
 import contextlib
+import ctypes
+import json
 import os
 import re
 import select
 import signal
+import stat
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
+import pytest
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 CELLFS = Path(os.environ.get("CELLFS", REPOSITORY / "build/cellfs")).resolve()
 TIMEOUT = 120
+NOBODY = 65534
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
 ENVIRONMENT = {**os.environ, "PATH": f"{CELLFS.parent}:{os.environ['PATH']}:/usr/sbin:/sbin", "LC_ALL": "C.UTF-8"}
 
@@ -157,6 +163,54 @@ class Mount(Shell):
     def errors(self, user=None):
         return self.sh("cat ../@errors", user=user)
 
+    def put(self, cell, value):
+        """Writes a cell, making the directories above it."""
+        path = self.default / cell
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(value.encode() if isinstance(value, str) else value)
+        return path
+
+    def load(self, table, values):
+        """Stores each row's value in the column f:q, in one import."""
+        (self.default / table).mkdir(exist_ok=True)
+        records = (json.dumps({"row": row, "f:q": value}) + "\n" for row, value in values.items())
+        (self.default / table / "@import.jsonl").write_text("".join(records))
+
+    def values(self, table):
+        """The newest value of f:q in each row, from an export."""
+        return {record["row"]: record["f:q"] for record in self.records(f"{table}/@rows.jsonl")}
+
+    def records(self, export):
+        return [json.loads(line) for line in (self.default / export).read_bytes().splitlines()]
+
+    def ctl(self, table, *commands):
+        for command in commands:
+            (self.default / table / "@ctl").write_text(command + "\n")
+
+    def regions(self, table):
+        """The start and end key of each region."""
+        lines = (self.default / table / "@regions").read_text().splitlines()
+        return [tuple(line.split("\t")[:2]) for line in lines[1:]]
+
+    def files_holding(self, marker, pattern="*"):
+        """The files of the store in which these bytes occur."""
+        found = []
+        for file in self.store.glob(pattern):
+            with contextlib.suppress(FileNotFoundError):
+                found += [file] if marker in file.read_bytes() else []
+        return found
+
+    def store_size(self, pattern="*"):
+        size = 0
+        for file in self.store.glob(pattern):
+            with contextlib.suppress(FileNotFoundError):
+                size += file.stat().st_size
+        return size
+
+    def process_figure(self, file, name):
+        """A number from one of the daemon's files in /proc."""
+        return int(re.search(rf"^{name}:\s*(\d+)", Path(f"/proc/{self.daemon.pid}/{file}").read_text(), re.M)[1])
+
     def versions(self, cell):
         """The values of a cell, from the newest down."""
         folder = self.default / f"{cell}@"
@@ -181,3 +235,33 @@ def wait_until(condition, what, timeout=60):
     while not condition():
         assert time.monotonic() < deadline, f"waited {timeout} s for this: {what}"
         time.sleep(0.05)
+
+
+def now():
+    """The present, as a timestamp."""
+    return time.time_ns() // 1000
+
+
+@contextlib.contextmanager
+def refused(code):
+    """The block must fail with this errno."""
+    with pytest.raises(OSError) as failure:
+        yield
+    assert failure.value.errno == code, f"wanted {os.strerror(code)!r}: {failure.value}"
+
+
+def describe(folder):
+    """All below a folder, by relative path: its mode, owner and mtime, and a file's bytes."""
+    found = {}
+    for path in folder.rglob("*"):
+        status = path.stat()
+        content = path.read_bytes() if stat.S_ISREG(status.st_mode) else None
+        found[str(path.relative_to(folder))] = status.st_mode, status.st_uid, status.st_gid, status.st_mtime_ns, content
+    return found
+
+
+def rename_no_replace(source, destination):
+    current_directory, no_replace = -100, 1
+    libc = ctypes.CDLL(None, use_errno=True)
+    if libc.renameat2(current_directory, bytes(source), current_directory, bytes(destination), no_replace) != 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
