@@ -1,0 +1,5 @@
+option(CELLFS_BENCHMARKS "Build the benchmarks" OFF)
+if(CELLFS_BENCHMARKS)
+  add_executable(mount_bench mount_bench.cc)
+  target_link_libraries(mount_bench PRIVATE cellfs_model)
+endif()
