@@ -12,6 +12,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(store)
+add_subdirectory(fs/text)
 
 option(CELLFS_TESTS "Build the unit tests, which need GoogleTest" OFF)
 enable_testing()

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <charconv>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,6 +22,15 @@ uint64_t ParseSize(std::string_view text);
 std::string FormatSize(uint64_t size);
 
 uint64_t ParseCount(std::string_view text);
+
+// Decimal digits, after a minus sign if the type has one. Empty for all else, and if the number does not fit.
+template <std::integral Integer>
+std::optional<Integer> ParseInteger(std::string_view text) {
+  Integer number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
 
 // Only the one way that a timestamp is printed: digits, with no sign or leading zero.
 std::optional<Timestamp> ParseTimestamp(std::string_view text);
