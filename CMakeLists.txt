@@ -13,6 +13,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(store)
 add_subdirectory(fs/text)
+add_subdirectory(fs/records)
 
 option(CELLFS_TESTS "Build the unit tests, which need GoogleTest" OFF)
 enable_testing()

@@ -1,8 +1,7 @@
 # Keys as names, and numbers and times as people write them.
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_path(utfcpp_include utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+find_package(simdjson REQUIRED)
 
 file(GLOB text_sources CONFIGURE_DEPENDS *.cc)
 add_library(cellfs_text ${text_sources})
-target_include_directories(cellfs_text SYSTEM PRIVATE ${utfcpp_include})
-target_link_libraries(cellfs_text PUBLIC cellfs_model PRIVATE OpenSSL::Crypto)
+target_link_libraries(cellfs_text PUBLIC cellfs_model PRIVATE OpenSSL::Crypto simdjson::simdjson)

@@ -1,7 +1,7 @@
 #include "fs/text/bytes.h"
 
 #include <openssl/evp.h>
-#include <utf8.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <bit>
@@ -9,7 +9,12 @@
 
 namespace cellfs {
 
-bool IsUtf8(std::string_view bytes) { return utf8::is_valid(bytes.begin(), bytes.end()); }
+bool IsUtf8(std::string_view bytes) { return simdjson::validate_utf8(bytes); }
+
+bool IsPrintable(std::string_view bytes) {
+  static constexpr ByteSet kUnusual = ByteSet("").AndUnprintable();
+  return !kUnusual.AnyIn(bytes) || (std::ranges::none_of(bytes, IsControl) && IsUtf8(bytes));
+}
 
 size_t PrintableSize(std::string_view bytes) {
   size_t size = 0;

@@ -40,9 +40,10 @@ constexpr bool IsDigit(char byte) { return byte >= '0' && byte <= '9'; }
 constexpr bool IsUtf8Continuation(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
 
 bool IsUtf8(std::string_view bytes);
-// How many of the first bytes are UTF-8 without a control byte.
+// UTF-8 without a control byte.
+bool IsPrintable(std::string_view bytes);
+// How many of the first bytes are printable.
 size_t PrintableSize(std::string_view bytes);
-inline bool IsPrintable(std::string_view bytes) { return PrintableSize(bytes) == bytes.size(); }
 
 // Of exactly two hexadecimal digits.
 std::optional<char> ParseHexByte(std::string_view digits);
