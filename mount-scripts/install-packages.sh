@@ -13,12 +13,12 @@ if grep -qx 'VERSION_ID="12"' /etc/os-release; then boost=libboost1.81-dev; fi
 
 declare -A packages=(
   [build]="g++ cmake make ninja-build pkgconf ccache fuse3 libfuse3-dev libzstd-dev libxxhash-dev libfmt-dev
-           libcli11-dev libsimdjson-dev libcsv-dev libutfcpp-dev $boost"
+           libcli11-dev libsimdjson-dev libcsv-dev libssl-dev $boost"
   [test]="libgtest-dev libgmock-dev python3-pytest vim emacs-nox nano perl rsync fio jq sqlite3 unicode-data
-          e2fsprogs mount procps"
+          ieee-data e2fsprogs mount procps"
   [lint]="git clang-19 clang-format-19 clang-tidy-19 shellcheck"
   [fuzz]="clang-19 libclang-rt-19-dev"
-  [bench]="python3 bindfs e2fsprogs mount"
+  [bench]="python3 sqlite3 bindfs e2fsprogs mount"
 )
 
 (($# > 0)) || usage
