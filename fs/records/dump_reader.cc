@@ -5,14 +5,8 @@
 namespace cellfs {
 namespace {
 
-const JsonItem& Required(std::span<const JsonItem> members, std::string_view name) {
-  const JsonItem* member = FindItem(members, name);
-  if (member == nullptr) throw Error(Fault::kInvalid, "this record of a dump has no {}", Quoted(name));
-  return *member;
-}
-
 Family FamilyOf(std::span<const JsonItem> members) {
-  Family family{.name = std::string(Required(members, "name").Bytes())};
+  Family family{.name = std::string(RequiredItem(members, "name").Bytes())};
   for (const JsonItem& member : members) {
     if (member.name == "versions") {
       family.settings.versions = member.Whole<uint32_t>();
@@ -47,7 +41,7 @@ bool DumpReader::IsHeader(std::span<const JsonItem> members) {
 
 void DumpReader::Take(std::span<const JsonItem> members) {
   if (missing_bytes_ > 0) {
-    TakePart(Required(members, "more").Bytes());
+    TakePart(RequiredItem(members, "more").Bytes());
   } else if (!in_dump_) {
     TakeHeader(members);
   } else if (IsHeader(members)) {
@@ -60,15 +54,15 @@ void DumpReader::Take(std::span<const JsonItem> members) {
 }
 
 void DumpReader::TakeHeader(std::span<const JsonItem> members) {
-  if (const JsonItem& version = Required(members, "version"); version.Whole<int>() != kDumpVersion) {
+  if (const JsonItem& version = RequiredItem(members, "version"); version.Whole<int>() != kDumpVersion) {
     throw version.IsNot(std::to_string(kDumpVersion)).WithRemedy("use the cellfs that wrote this dump");
   }
-  if (const JsonItem& unit = Required(members, "timestamp_unit"); unit.text != kDumpTimestampUnit) {
+  if (const JsonItem& unit = RequiredItem(members, "timestamp_unit"); unit.text != kDumpTimestampUnit) {
     throw unit.IsNot(kDumpTimestampUnit);
   }
   JsonParser list_parser;
   JsonParser family_parser;
-  for (const JsonItem& family : list_parser.Parse(Required(members, "families").List())) {
+  for (const JsonItem& family : list_parser.Parse(RequiredItem(members, "families").List())) {
     sink_.Declare(FamilyOf(family_parser.Parse(family.Object())));
   }
   in_dump_ = true;
@@ -76,11 +70,11 @@ void DumpReader::TakeHeader(std::span<const JsonItem> members) {
 }
 
 void DumpReader::TakeCell(std::span<const JsonItem> members) {
-  row_ = Required(members, kKeyColumnName).Key();
-  column_ = ParseJsonColumn(Required(members, "column").Bytes());
-  record_.timestamp = Required(members, "ts").Whole<Timestamp>();
+  row_ = RequiredItem(members, kKeyColumnName).Key();
+  column_ = ParseJsonColumn(RequiredItem(members, "column").Bytes());
+  record_.timestamp = RequiredItem(members, "ts").Whole<Timestamp>();
   CheckTimestamp(*record_.timestamp);
-  const std::string_view value = Required(members, "value").Bytes();
+  const std::string_view value = RequiredItem(members, "value").Bytes();
   missing_bytes_ = value.size();
   record_.ttl.reset();
   Attributes& attributes = record_.attributes.emplace();

@@ -153,6 +153,12 @@ const JsonItem* FindItem(std::span<const JsonItem> items, std::string_view name)
   return found == items.end() ? nullptr : &*found;
 }
 
+const JsonItem& RequiredItem(std::span<const JsonItem> items, std::string_view name) {
+  const JsonItem* item = FindItem(items, name);
+  if (item == nullptr) throw Error(Fault::kInvalid, "the member {} is missing", Quoted(name));
+  return *item;
+}
+
 std::string_view DecodeColumnName(std::string_view name, std::string& storage) {
   if (!name.starts_with(kBase64ColumnStart)) return name;
   storage = BytesOfBase64(name.substr(kBase64ColumnStart.size()));

@@ -58,6 +58,7 @@ class JsonParser {
 };
 
 const JsonItem* FindItem(std::span<const JsonItem> items, std::string_view name);
+const JsonItem& RequiredItem(std::span<const JsonItem> items, std::string_view name);
 
 // The column that AppendJsonColumnName wrote. The result may refer to `storage`.
 std::string_view DecodeColumnName(std::string_view name, std::string& storage);

@@ -61,9 +61,7 @@ class MutationBuilder {
         throw member.IsUnknown().WithRemedy("use row, if, delete, put, append, add, add64, ts and ttl");
       }
     }
-    const JsonItem* row = FindItem(members_, "row");
-    if (row == nullptr) throw Error(Fault::kInvalid, "the mutation has no \"row\"").WithRemedy(std::string(kExample));
-    mutation_.row = row->Key();
+    mutation_.row = RequiredItem(members_, "row").Key();
     CheckRowKey(mutation_.row);
     if (const JsonItem* timestamp = FindItem(members_, "ts")) {
       timestamp_ = timestamp->Whole<Timestamp>();
