@@ -37,8 +37,8 @@ ColumnLayout::ColumnLayout(std::span<const std::string_view> names, Dialect::Esc
   for (size_t index = 0; index < width(); ++index) {
     if (std::ranges::count(key_fields_, index) == 0) AddField(index);
   }
-  std::vector<RecordCell> cells;
-  for (const CellField& field : cell_fields_) cells.push_back(field.cell);
+  std::vector<RecordCell> cells(cell_fields_.size());
+  std::ranges::transform(cell_fields_, cells.begin(), &CellField::cell);
   RefuseRepeatedColumns(std::move(cells));
   // ImportTsv lets a line stop short.
   fewest_fields_ = import_tsv_ ? std::max({size_t{1}, key_fields_.front(), timestamp_field_.value_or(0)}) + 1 : width();

@@ -9,7 +9,7 @@
 #include "fs/records/field_text.h"
 #include "fs/records/line_splitter.h"
 
-struct csv_parser;
+struct csv_parser;  // NOLINT(readability-identifier-naming): libcsv's.
 
 namespace cellfs {
 

@@ -46,7 +46,7 @@ class DelimitedReader : public LineReader {
       fits_bare_ = fields_.size() == layout_->width() || IsBlank(fields_);
     }
     const CsvParser::Outcome outcome = parser_->Take(line);
-    if (outcome == CsvParser::Outcome::kInQuotes && !(fits_bare_ && held_.size() > kLongestDoubt)) return;
+    if (outcome == CsvParser::Outcome::kInQuotes && (!fits_bare_ || held_.size() <= kLongestDoubt)) return;
     EndHeldRecord(outcome, line.number > first_held_line_);
   }
 

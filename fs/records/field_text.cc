@@ -31,10 +31,9 @@ bool AppendLetterEscape(std::string& out, char byte) {
 bool IsSignedNumber(std::string_view field) {
   if (field.size() >= kGuardReach || !(field.starts_with('-') || field.starts_with('+'))) return false;
   const std::string_view digits = field.substr(1, Trim(field).size() - 1);
-  if (digits.empty() || !(IsDigit(digits.front()) || digits.front() == '.')) return false;
+  if (digits.empty() || (!IsDigit(digits.front()) && digits.front() != '.')) return false;
   double number = 0;
-  const char* end = digits.data() + digits.size();
-  return std::from_chars(digits.data(), end, number).ptr == end;
+  return std::from_chars(digits.begin(), digits.end(), number).ptr == digits.end();
 }
 
 bool LooksTsvEscaped(std::string_view text) {
@@ -126,11 +125,11 @@ std::optional<std::string> UnescapeTsvField(std::string_view text, Spaces spaces
   if (!LooksTsvEscaped(text)) return std::nullopt;
   std::string field;
   for (size_t at = kTsvEscapeStart.size(); at + 1 < text.size(); ++at) {
-    if (text[at] != '\\') {
-      field += text[at];
-    } else if (const size_t index = kEscapeLetters.find(text[++at]); index != std::string_view::npos) {
+    const bool escaped = text[at] == '\\';
+    if (escaped) ++at;
+    if (const size_t index = kEscapeLetters.find(text[at]); escaped && index != std::string_view::npos) {
       field += kEscapedBytes[index];
-    } else if (const auto byte = ParseHexByte(text.substr(at + 1, 2)); byte && text[at] == 'x') {
+    } else if (const auto byte = ParseHexByte(text.substr(at + 1, 2)); escaped && byte && text[at] == 'x') {
       field += *byte;
       at += 2;
     } else {

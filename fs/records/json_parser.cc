@@ -104,7 +104,7 @@ class JsonParser::Walker {
       return {name, Kind::kBytes, decoded_.emplace_front(BytesOfBase64(last.text))};
     }
     const char* end = document_.current_location();
-    return {name, token.starts_with('{') ? Kind::kObject : Kind::kList, Trim({token.data(), end})};
+    return {name, token.starts_with('{') ? Kind::kObject : Kind::kList, Trim({token.begin(), end})};
   }
   // NOLINTEND(misc-no-recursion)
 

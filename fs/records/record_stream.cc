@@ -72,7 +72,7 @@ class FrameReader {
   template <typename Plain>
   Plain Get() {
     Plain value{};
-    std::memcpy(&value, Take(sizeof value).data(), sizeof value);
+    std::memcpy(&value, Take(sizeof value).begin(), sizeof value);
     return value;
   }
   template <typename Plain>
@@ -92,7 +92,7 @@ class FrameReader {
  private:
   std::string_view Take(size_t size) {
     if (size > rest_.size()) throw BadStream();
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }

@@ -29,8 +29,8 @@ size_t PrintableSize(std::string_view bytes) {
 
 std::optional<char> ParseHexByte(std::string_view digits) {
   uint8_t byte = 0;
-  const char* end = digits.data() + digits.size();
-  if (digits.size() != 2 || std::from_chars(digits.data(), end, byte, 16).ptr != end) return std::nullopt;
+  if (digits.size() != 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
+    return std::nullopt;
   return static_cast<char>(byte);
 }
 

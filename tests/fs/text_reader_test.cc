@@ -157,8 +157,8 @@ TEST(JsonImport, ValuesKeepTheirText) {
 }
 
 TEST(JsonImport, BadRecordsAreRefusedWithTheirLine) {
-  for (const char* value : {"NaN", "01", "1.", "-", "tru", "[1,]", "[1 2]", "{\"a\"}", "\"\\x\"", "\"\xff\"", "1,",
-                            "1} {", "1}}", "[}", "[nul]", "", "\"a\" \"b\"", "{\"a\":1]"}) {
+  for (const char* value : {"NaN", "01", "1.", "-", "tru", "[1,]", "[1 2]", "{\"a\"}", R"("\x")", "\"\xff\"", "1,",
+                            "1} {", "1}}", "[}", "[nul]", "", R"("a" "b")", "{\"a\":1]"}) {
     ExpectRefused(fmt::format("\n{{\"row\":\"x\",\"a\":{}}}\n", value), Json(), "line 2: bad JSON");
   }
   ExpectRefused(R"([{"row":"x"}])", Json(), "not one whole JSON object");
