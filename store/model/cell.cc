@@ -12,6 +12,10 @@ void Attributes::Update(const Attributes& changes) {
   if (changes.inode) inode = changes.inode;
 }
 
+void CheckTtl(Duration ttl) {
+  if (ttl <= Duration::zero()) throw Error(Fault::kInvalid, "a TTL must be more than zero");
+}
+
 void CheckRowKey(std::string_view row) {
   if (row.empty()) throw Error(Fault::kInvalid, "the row key is empty");
   if (row.size() > kMaxKeySize) {

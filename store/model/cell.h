@@ -23,6 +23,9 @@ constexpr Timestamp After(Timestamp start, Duration span) {
   return span.count() > kEndOfTime - start ? kEndOfTime : start + span.count();
 }
 
+// Past the year 2262 it stays there.
+constexpr int64_t Nanoseconds(Timestamp time) { return time > kEndOfTime / 1000 ? kEndOfTime : time * 1000; }
+
 // What a file system wants to remember of a cell or directory. The store keeps these and never acts on them.
 // A member that is unset has its usual value and takes no space.
 struct Attributes {
@@ -36,6 +39,10 @@ struct Attributes {
   void Update(const Attributes& changes);
   // What passes on to the next version, or to a directory whose entries changed.
   [[nodiscard]] Attributes WithoutMtime() const { return {mode, uid, gid, std::nullopt, inode}; }
+  // With `usual` as the mtime, unless one is set.
+  [[nodiscard]] Attributes WithMtime(Timestamp usual) const {
+    return {mode, uid, gid, mtime_ns.value_or(Nanoseconds(usual)), inode};
+  }
 
   bool operator==(const Attributes&) const = default;
 };
@@ -65,9 +72,13 @@ struct Directory {
   Attributes attributes;
   Timestamp changed = 0;
   Timestamp expires = kEndOfTime;  // Without another write it lasts at least until then.
+
+  // Its attributes, such that its mtime stays when they are stored again.
+  [[nodiscard]] Attributes WithMtime() const { return attributes.WithMtime(changed); }
 };
 
-// Each throws unless the key or timestamp is within the limits.
+// Each throws unless its argument is within the limits.
+void CheckTtl(Duration ttl);
 void CheckRowKey(std::string_view row);
 void CheckQualifier(std::string_view qualifier);
 void CheckTimestamp(Timestamp timestamp);

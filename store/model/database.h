@@ -93,7 +93,7 @@ class Database {
 
   // kNotFound if the table did not exist at that moment; kOutOfRange if that time is no longer kept.
   virtual std::shared_ptr<const TableView> Read(TableId id, const Moment& moment = Present{}) = 0;
-  virtual MutationResult Mutate(TableId id, Mutation mutation) = 0;
+  virtual MutationResult Mutate(TableId id, const Mutation& mutation) = 0;
   // Stores part of a large value ahead of the put that will name it.
   virtual Extent WriteChunk(TableId id, std::string_view bytes) = 0;
   // New cells get `attributes`.

@@ -1,0 +1,96 @@
+#include "store/files/file_cursor.h"
+
+#include "store/format/filter.h"
+#include "store/model/error.h"
+
+namespace cellfs {
+
+bool FileCursor::MayHold(const Key& key, uint64_t hash) {
+  entry_ = nullptr;
+  return range_.Contains(key.row) && FindPartition(key) && FilterMayHold(partition_.filter, hash);
+}
+
+void FileCursor::Seek(const Key& key) {
+  const Key target = key.row < range_.start ? Key{range_.start} : key;
+  // Going back within a column, or on to the next, seldom leaves the block.
+  if (entry_ && Compare(target, blocks_.entry()) <= 0 && entries_.First() && Compare(entries_.entry(), target) <= 0) {
+    Arrive(entries_.Seek(target));
+    return;
+  }
+  entry_ = nullptr;
+  blocks_since_seek_ = 0;
+  if (range_.EndsBy(target.row) || !FindPartition(target) || !blocks_.Seek(target)) return;
+  LoadBlock();
+  Arrive(entries_.Seek(target));
+}
+
+void FileCursor::Next() {
+  if (entries_.Next()) {
+    Arrive(true);
+    return;
+  }
+  entry_ = nullptr;
+  if (!blocks_.Next()) {
+    if (!partitions_.Next()) return;
+    LoadPartition();
+    blocks_.First();
+  }
+  ++blocks_since_seek_;
+  LoadBlock();
+  Arrive(entries_.First());
+}
+
+std::optional<std::string> FileCursor::RowBefore(std::optional<std::string_view> row) {
+  entry_ = nullptr;
+  if (!range_.stop.empty() && (!row || range_.stop < *row)) row = range_.stop;
+  const Key key{row.value_or("")};
+  const BlockReader* holder = nullptr;
+  if (row && FindPartition(key) && blocks_.Seek(key)) {
+    LoadBlock();
+    if (entries_.SeekBefore(&key)) {
+      holder = &entries_;
+    } else if (blocks_.SeekBefore(&key)) {
+      holder = &blocks_;
+    }
+  }
+  if (!holder) {
+    partitions_.Reset(file_.top().index, file_.info().base);
+    if (partitions_.SeekBefore(row ? &key : nullptr)) holder = &partitions_;
+  }
+  if (!holder || holder->entry().row < range_.start) return std::nullopt;
+  return std::string(holder->entry().row);
+}
+
+bool FileCursor::FindPartition(const Key& key) {
+  partitions_.Reset(file_.top().index, file_.info().base);
+  if (!partitions_.Seek(key)) return false;
+  LoadPartition();
+  return true;
+}
+
+void FileCursor::LoadPartition() {
+  const auto handle = BlockHandle::Decode(partitions_.entry().value);
+  if (partition_.block && partition_offset_ == handle.offset) return;
+  partition_ = file_.ReadPartition(handle);
+  partition_offset_ = handle.offset;
+  blocks_.Reset(partition_.index, file_.info().base);
+}
+
+void FileCursor::LoadBlock() {
+  // A long scan would push out of the cache the blocks that are read again.
+  constexpr size_t kCachedRun = 8;
+  const auto handle = BlockHandle::Decode(blocks_.entry().value);
+  block_passes_stop_ = range_.EndsBy(blocks_.entry().row);
+  if (block_ && block_offset_ == handle.offset) return;
+  if (stopped_ && *stopped_) throw Error(Fault::kInterrupted, "the store is closing");
+  block_ =
+      caching_ == Caching::kBypass ? file_.Read(handle) : file_.ReadCached(handle, blocks_since_seek_ < kCachedRun);
+  block_offset_ = handle.offset;
+  entries_.Reset(block_->bytes(), file_.info().base);
+}
+
+void FileCursor::Arrive(bool found) {
+  entry_ = found && !(block_passes_stop_ && range_.EndsBy(entries_.entry().row)) ? &entries_.entry() : nullptr;
+}
+
+}  // namespace cellfs

@@ -1,0 +1,115 @@
+#include "store/files/file_writer.h"
+
+#include "store/format/filter.h"
+
+namespace cellfs {
+
+void FileWriter::Add(const Entry& entry) {
+  const bool new_row = summary_.entries == 0 || entry.row != row_;
+  if (new_row) {
+    row_ = entry.row;
+    row_hash_ = HashOfRow(row_);
+  }
+  if (new_row || hashes_.empty()) hashes_.push_back(row_hash_);
+  if (entry.slot == Slot::kCell) {
+    const uint64_t hash = HashOfColumn(row_hash_, entry.qualifier);
+    if (hash != hashes_.back()) hashes_.push_back(hash);
+    if (!many_qualifiers_) NoteQualifier(entry.qualifier);
+    if (entry.chunked) NotePacks(entry);
+  }
+  summary_.Add(entry);
+  block_.Add(entry);
+  // The index repeats a key for each block, so long keys get large blocks.
+  constexpr size_t kKeysPerBlock = 8;
+  if (block_.size() >= std::max(options_.size, kKeysPerBlock * (entry.row.size() + entry.qualifier.size()))) EndBlock();
+}
+
+std::shared_ptr<StoreFile> FileWriter::Finish(Durability durability) {
+  if (summary_.entries == 0) return nullptr;
+  if (block_.entries() > 0) EndBlock();
+  if (partition_.entries() > 0) EndPartition();
+
+  scratch_.Clear();
+  scratch_.Varint(many_qualifiers_ ? 0 : qualifiers_.size() + 1);
+  for (const std::string& qualifier : qualifiers_) scratch_.Bytes(qualifier);
+  scratch_.Raw(top_.Finish());
+  const uint64_t top_offset = size();
+  WrapBlock(scratch_.view(), compression_, top_offset, pending_);
+  pending_.Fixed(top_offset);
+  pending_.Fixed(kFormatVersion);
+  pending_.Raw(kStoreFileMagic);
+  WritePending();
+  if (durability == Durability::kLasting) file_->Sync();
+  file_.reset();
+
+  StoreFileInfo info{.size = written_, .summary = summary_};
+  for (auto& [id, use] : packs_) info.packs.push_back(std::move(use));
+  return std::make_shared<StoreFile>(std::move(lease_).value(), std::move(info));
+}
+
+void FileWriter::NoteQualifier(std::string_view qualifier) {
+  constexpr size_t kMostQualifiers = 64;
+  constexpr size_t kLongestQualifier = 64;
+  // Rows tend to have the same qualifiers, so the one after the last is the likeliest.
+  for (size_t tried = 0; tried < qualifiers_.size(); ++tried) {
+    if (++last_qualifier_ >= qualifiers_.size()) last_qualifier_ = 0;
+    if (qualifiers_[last_qualifier_] == qualifier) return;
+  }
+  last_qualifier_ = qualifiers_.size();
+  qualifiers_.emplace_back(qualifier);
+  many_qualifiers_ = qualifiers_.size() > kMostQualifiers || qualifier.size() > kLongestQualifier;
+  if (many_qualifiers_) qualifiers_.clear();
+}
+
+void FileWriter::NotePacks(const Entry& entry) {
+  if (std::exchange(counted_column_, hashes_.back()) != hashes_.back()) counted_extents_.clear();
+  for (const StoredExtent& extent : StoredValue::Decode(entry.value).extents) {
+    if (extent.pack == FileId{}) continue;
+    PackUse& use = packs_[extent.pack];
+    if (!use.pack) use.pack = files_->FindPack(extent.pack);
+    if (!use.pack) Decoder::Fail();
+    if (counted_extents_.emplace(extent.pack, extent.chunk.position + extent.skip).second) use.bytes += extent.size;
+  }
+}
+
+void FileWriter::EndBlock() {
+  const std::string_view bytes = block_.Finish();
+  AddChild(bytes, block_.LastKey(), partition_);
+  block_.Clear();
+  constexpr size_t kLargestIndex = 256 << 10;
+  if (partition_.entries() >= options_.blocks_per_partition || partition_.size() >= kLargestIndex) EndPartition();
+}
+
+void FileWriter::EndPartition() {
+  Encoder filter;
+  BuildFilter(hashes_, filter);
+  hashes_.clear();
+  Encoder partition;
+  partition.Bytes(filter.view());
+  partition.Raw(partition_.Finish());
+  AddChild(partition.view(), partition_.LastKey(), top_);
+  partition_.Clear();
+}
+
+void FileWriter::AddChild(std::string_view bytes, Entry last_key, BlockBuilder& index) {
+  const uint64_t offset = size();
+  WrapBlock(bytes, compression_, offset, pending_);
+  scratch_.Clear();
+  BlockHandle{offset, size() - offset}.Encode(scratch_);
+  last_key.value = scratch_.view();
+  index.Add(last_key);
+  constexpr size_t kWriteSize = 256 << 10;
+  if (pending_.size() >= kWriteSize) WritePending();
+}
+
+void FileWriter::WritePending() {
+  if (!lease_) {
+    lease_.emplace(files_, files_->NewName(FileKind::kCells), table_);
+    file_ = files_->disk().Create(lease_->name());
+  }
+  file_->Append(pending_.view());
+  written_ += pending_.size();
+  pending_.Clear();
+}
+
+}  // namespace cellfs

@@ -1,0 +1,99 @@
+#include "store/files/store_file.h"
+
+#include <array>
+
+#include "store/model/error.h"
+
+namespace cellfs {
+
+RowRange RowRange::Intersect(const RowRange& other) const {
+  return {std::max(start, other.start), stop.empty() || other.EndsBy(stop) ? other.stop : stop};
+}
+
+void StoreFile::SetCommit(Timestamp commit, std::optional<uint64_t> last_step) {
+  info_.base = commit;
+  info_.summary.commits = {commit, commit};
+  if (last_step) {
+    // The writer saw kAtCommit for these.
+    info_.summary.timestamps.least = std::max<Timestamp>(info_.summary.timestamps.least, 0);
+    if (info_.summary.timestamps.greatest == kAtCommit) info_.summary.timestamps.least = commit;
+    info_.summary.timestamps.Add(commit + static_cast<Timestamp>(*last_step));
+  }
+}
+
+const StoreFile::Top& StoreFile::top() const {
+  if (top_loaded_.load(std::memory_order_acquire)) return top_;
+  const std::lock_guard lock(top_mutex_);
+  if (top_loaded_) return top_;
+
+  std::array<char, kFooterSize> footer{};
+  const uint64_t footer_offset = info_.size - std::min<uint64_t>(info_.size, kFooterSize);
+  lease_.files().disk().Read(lease_.name(), footer_offset, footer);
+  Decoder in({footer.data(), footer.size()});
+  const auto offset = in.Fixed<uint64_t>();
+  const auto version = in.Fixed<uint32_t>();
+  if (in.rest() != kStoreFileMagic || offset > footer_offset || version != kFormatVersion) {
+    damaged_ = true;
+    throw Error(Fault::kIo, "{} does not end as a store file of format version {} does", lease_.name(), kFormatVersion);
+  }
+
+  Top top{Read({offset, footer_offset - offset})};
+  in = Decoder(top.block->bytes());
+  if (const size_t count = in.Count(); count != 0) {
+    top.qualifiers.emplace(count - 1);
+    for (std::string_view& qualifier : *top.qualifiers) qualifier = in.Bytes();
+  }
+  top.index = in.rest();
+  top_ = std::move(top);
+  top_loaded_.store(true, std::memory_order_release);
+  return top_;
+}
+
+StoreFile::Partition StoreFile::ReadPartition(const BlockHandle& handle) const {
+  Partition partition{ReadCached(handle, true)};
+  Decoder in(partition.block->bytes());
+  partition.filter = in.Bytes();
+  partition.index = in.rest();
+  return partition;
+}
+
+std::shared_ptr<const Block> StoreFile::ReadCached(const BlockHandle& handle, bool insert) const {
+  BlockCache& cache = lease_.files().cache();
+  auto block = cache.Find(lease_.id(), handle.offset);
+  if (!block) {
+    block = Read(handle);
+    if (insert) cache.Insert(lease_.id(), handle.offset, block);
+  }
+  return block;
+}
+
+std::shared_ptr<const Block> StoreFile::Read(const BlockHandle& handle) const {
+  if (handle.size > info_.size) Decoder::Fail();
+  thread_local Encoder buffer;
+  buffer.Clear();
+  lease_.files().disk().Read(lease_.name(), handle.offset, {buffer.Extend(handle.size), handle.size});
+  try {
+    return Block::Unwrap(buffer.view(), handle.offset);
+  } catch (const Error& error) {
+    damaged_ = true;
+    throw Error(Fault::kIo, "{} is damaged at byte {}: {}", lease_.name(), handle.offset, error.what())
+        .WithRemedy("unmount and run 'cellfs check'");
+  }
+}
+
+void StoreFile::EachBlock(const RowRange& range, const std::function<void(const IndexedBlock&)>& visit) const {
+  const Key first{range.start};
+  BlockReader partitions;
+  partitions.Reset(top().index, info_.base);
+  for (bool more = partitions.Seek(first); more; more = partitions.Next()) {
+    const Partition partition = ReadPartition(BlockHandle::Decode(partitions.entry().value));
+    BlockReader blocks;
+    blocks.Reset(partition.index, info_.base);
+    for (bool found = blocks.Seek(first); found; found = blocks.Next()) {
+      visit({BlockHandle::Decode(blocks.entry().value), blocks.entry().row});
+      if (range.EndsBy(blocks.entry().row)) return;
+    }
+  }
+}
+
+}  // namespace cellfs

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "store/format/entry.h"
+
+namespace cellfs {
+
+// A sorted run of entries:
+//
+//   entry... | u32 offset of each restart... | u32 number of restarts
+//   entry:  0, or row size + 1 and the row | (commit - previous commit) * 2, or commit * 2 + 1 | body
+//
+// An entry at a restart depends on none before it, so a search can begin there.
+class BlockBuilder {
+ public:
+  explicit BlockBuilder(size_t restart_interval) : restart_interval_(restart_interval) {}
+
+  void Add(const Entry& entry);
+  // Valid until Clear.
+  std::string_view Finish();
+  void Clear();
+
+  [[nodiscard]] size_t size() const { return out_.size(); }
+  [[nodiscard]] size_t entries() const { return entries_; }
+  // The last entry added, without its attributes and value. Valid until the block changes.
+  [[nodiscard]] Entry LastKey() const;
+
+ private:
+  [[nodiscard]] std::string_view last_row() const { return out_.view().substr(row_offset_, row_size_); }
+
+  size_t restart_interval_;
+  Encoder out_;
+  std::vector<uint32_t> restarts_;
+  size_t entries_ = 0;
+  size_t row_offset_ = 0;
+  size_t row_size_ = 0;
+  size_t body_offset_ = 0;
+  Timestamp commit_ = 0;
+};
+
+// Each function that moves returns whether it found an entry.
+class BlockReader {
+ public:
+  // `base` is added to every commit number. The bytes must outlive their use here.
+  void Reset(std::string_view block, Timestamp base);
+
+  bool First() { return StartAt(0); }
+  bool Seek(const Key& key);
+  // To the last entry before `key`, or the last of all. Only Seek or First may follow.
+  bool SeekBefore(const Key* key);
+
+  bool Next() {
+    if (in_.done()) return false;
+    if (const uint64_t row_size = in_.Varint(); row_size != 0) entry_.row = in_.Raw(row_size - 1);
+    const int64_t commit = in_.Signed();
+    // The lowest bit tells a restart, whose commit number stands alone.
+    stored_commit_ = WrappingAdd((commit & 1) != 0 ? 0 : stored_commit_, commit >> 1);
+    DecodeBody(in_, stored_commit_, base_, entry_);
+    return true;
+  }
+
+  [[nodiscard]] const Entry& entry() const { return entry_; }
+
+ private:
+  bool StartAt(size_t restart);
+  // The last restart whose entry is before `key`, or else the first.
+  size_t RestartBefore(const Key& key);
+
+  std::string_view entries_;
+  std::string_view restarts_;
+  Timestamp base_ = 0;
+  Decoder in_;
+  Timestamp stored_commit_ = 0;
+  Entry entry_;
+};
+
+}  // namespace cellfs

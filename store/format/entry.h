@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "store/format/coding.h"
+#include "store/model/scan.h"
+
+namespace cellfs {
+
+// Within a row of one family, entries sort in this order.
+enum class Slot : uint8_t { kFamilyTombstones, kDirectory, kCell };
+
+constexpr Slot SlotOf(EntryType type) {
+  if (type <= EntryType::kDeleteColumn) return Slot::kCell;
+  return type <= EntryType::kDeleteFamilyVersion ? Slot::kFamilyTombstones : Slot::kDirectory;
+}
+
+// The place of an operation in history. Steps order those of one commit that touch the same column.
+struct Sequence {
+  Timestamp commit = kEndOfTime;
+  uint64_t step = UINT64_MAX;
+
+  auto operator<=>(const Sequence&) const = default;
+};
+
+// Sorts by row, slot and qualifier, then from the latest sequence down.
+// Members that are left out give the first key there can be.
+struct Key {
+  std::string_view row;
+  Slot slot = Slot::kFamilyTombstones;
+  std::string_view qualifier;
+  Sequence sequence;
+};
+
+// Sorts after every entry of its column.
+inline constexpr Sequence kBeforeHistory{-1, 0};
+
+inline int Compare(const Key& left, const Key& right) {
+  if (const int order = left.row.compare(right.row)) return order;
+  if (left.slot != right.slot) return left.slot < right.slot ? -1 : 1;
+  if (const int order = left.qualifier.compare(right.qualifier)) return order;
+  if (left.sequence == right.sequence) return 0;
+  return left.sequence > right.sequence ? -1 : 1;
+}
+
+// Stands for commit + step in an entry that is written before its commit number is known.
+inline constexpr Timestamp kAtCommit = -1;
+
+// One put, tombstone or directory record, as logs, MemStores and store files hold it.
+struct Entry : Key {
+  EntryType type = EntryType::kPut;
+  // Of a put: no version had a higher timestamp. Of a directory: it is empty, and exists by this record alone.
+  bool marked = false;
+  bool chunked = false;  // The value is an encoded list of extents and a tail.
+  Timestamp timestamp = kAtCommit;
+  Duration ttl{0};  // Zero for none.
+  std::string_view attributes;
+  std::string_view value;
+
+  static Entry Of(EntryType type, std::string_view row, std::string_view qualifier = {}) {
+    Entry entry{{row, SlotOf(type), qualifier, {0, 0}}};
+    entry.type = type;
+    return entry;
+  }
+};
+
+// An entry but for its row and commit number:
+//
+//   flags | qualifier | step? | timestamp - commit? | ttl * 2 + chunked? | attributes? | value
+//
+// The low three bits of the flags are the type.
+namespace body {
+
+inline constexpr uint8_t kTypeBits = 0x07;
+inline constexpr uint8_t kMarked = 0x08;
+inline constexpr uint8_t kHasStep = 0x10;
+inline constexpr uint8_t kHasTimestamp = 0x20;
+inline constexpr uint8_t kHasTtlOrChunks = 0x40;
+inline constexpr uint8_t kHasAttributes = 0x80;
+
+constexpr Timestamp UsualTimestamp(EntryType type, Sequence sequence) {
+  if (type == EntryType::kDeleteColumn || type == EntryType::kDeleteFamily) return kEndOfTime;
+  return WrappingAdd(sequence.commit, static_cast<int64_t>(sequence.step));
+}
+
+}  // namespace body
+
+void EncodeBody(const Entry& entry, Encoder& out);
+
+// An entry that was encoded before its commit has `stored_commit` 0, and learns its commit number from `base`.
+inline void DecodeBody(Decoder& in, Timestamp stored_commit, Timestamp base, Entry& entry) {
+  const uint8_t flags = in.Byte();
+  entry.type = static_cast<EntryType>(flags & body::kTypeBits);
+  if (entry.type > EntryType::kDeleteDirectory) Decoder::Fail();
+  entry.slot = SlotOf(entry.type);
+  entry.marked = (flags & body::kMarked) != 0;
+  entry.qualifier = in.Bytes();
+  entry.sequence = {WrappingAdd(stored_commit, base), (flags & body::kHasStep) != 0 ? in.Varint() : 0};
+  entry.timestamp = (flags & body::kHasTimestamp) != 0 ? WrappingAdd(stored_commit, in.Signed())
+                                                       : body::UsualTimestamp(entry.type, entry.sequence);
+  const uint64_t ttl_and_chunked = (flags & body::kHasTtlOrChunks) != 0 ? in.Varint() : 0;
+  entry.ttl = Duration(ttl_and_chunked >> 1);
+  entry.chunked = (ttl_and_chunked & 1) != 0;
+  entry.attributes = (flags & body::kHasAttributes) != 0 ? in.Bytes() : std::string_view();
+  entry.value = in.Bytes();
+}
+
+// The usual attributes are no bytes at all.
+std::string EncodeAttributes(const Attributes& attributes);
+Attributes DecodeAttributes(std::string_view bytes);
+
+// Walks entries in key order.
+class Cursor {
+ public:
+  virtual ~Cursor() = default;
+
+  // Null at the end and before the first Seek. Valid until the cursor moves.
+  [[nodiscard]] const Entry* entry() const { return entry_; }
+
+  // To the first entry at or after `key`, which must not point into this cursor's entry.
+  virtual void Seek(const Key& key) = 0;
+  virtual void Next() = 0;
+  // The last row before `row`, or the last of all. Only Seek may follow.
+  virtual std::optional<std::string> RowBefore(std::optional<std::string_view> row) = 0;
+
+ protected:
+  const Entry* entry_ = nullptr;
+};
+
+}  // namespace cellfs

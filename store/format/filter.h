@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "store/format/coding.h"
+
+namespace cellfs {
+
+inline uint64_t HashOfRow(std::string_view row) { return Checksum(row, 0); }
+inline uint64_t HashOfColumn(uint64_t row_hash, std::string_view qualifier) {
+  return Checksum(qualifier, row_hash | 1);
+}
+
+// A Bloom filter of ten bits a key, whose probes for one key all fall in one line of 64 bytes.
+void BuildFilter(std::span<const uint64_t> hashes, Encoder& out);
+bool FilterMayHold(std::string_view filter, uint64_t hash);
+
+}  // namespace cellfs

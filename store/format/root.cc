@@ -1,0 +1,47 @@
+#include "store/format/root.h"
+
+#include "store/format/coding.h"
+#include "store/model/error.h"
+
+namespace cellfs {
+namespace {
+
+constexpr std::string_view kMagic{"cellfsR\0", 8};
+
+void EachMember(auto& root, auto visit) {
+  visit(root.store_id);
+  visit(root.copied_at);
+  visit(root.meta_file);
+  visit(root.meta_size);
+  visit(root.checkpoint);
+  visit(root.first_log);
+  visit(root.has_log);
+}
+
+}  // namespace
+
+std::string Root::Encode() const {
+  Encoder out;
+  out.Raw(kMagic);
+  out.Fixed(kFormatVersion);
+  EachMember(*this, [&](auto member) { out.Varint(static_cast<uint64_t>(member)); });
+  out.Fixed(Checksum(out.view(), 0));
+  return std::string(out.view());
+}
+
+Root Root::Decode(std::string_view bytes) {
+  const auto damaged = [] { return Error(Fault::kIo, "{} is damaged: its checksum fails", kRootFileName); };
+  if (!HasMagic(bytes) || bytes.size() < kMagic.size() + sizeof(uint32_t) + sizeof(uint64_t)) throw damaged();
+  const std::string_view checked = bytes.substr(0, bytes.size() - sizeof(uint64_t));
+  Decoder in(checked.substr(kMagic.size()));
+  // Before the checksum, which a later format may compute in another way.
+  CheckFormatVersion(in.Fixed<uint32_t>(), "the store");
+  if (Checksum(checked, 0) != LoadFixed<uint64_t>(checked.data() + checked.size())) throw damaged();
+  Root root;
+  EachMember(root, [&]<typename T>(T& member) { member = static_cast<T>(in.Varint()); });
+  return root;
+}
+
+bool Root::HasMagic(std::string_view bytes) { return bytes.starts_with(kMagic); }
+
+}  // namespace cellfs

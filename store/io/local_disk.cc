@@ -1,0 +1,178 @@
+#include "store/io/local_disk.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/container/small_vector.hpp>
+#include <climits>
+#include <mutex>
+#include <unordered_map>
+
+#include "store/model/descriptor.h"
+#include "store/model/error.h"
+
+namespace cellfs {
+namespace {
+
+class LocalFile final : public AppendableFile {
+ public:
+  LocalFile(Descriptor file, std::string name) : file_(std::move(file)), name_(std::move(name)) {}
+
+  void Append(std::span<const std::string_view> pieces) override {
+    boost::container::small_vector<iovec, 4> vectors;
+    for (const std::string_view piece : pieces) {
+      if (!piece.empty()) vectors.push_back({const_cast<char*>(piece.data()), piece.size()});
+    }
+    off_t end = size_;
+    for (std::span rest(vectors.data(), vectors.size()); !rest.empty();) {
+      ssize_t written = pwritev(file_.get(), rest.data(), std::min(static_cast<int>(rest.size()), IOV_MAX), end);
+      if (written < 0) Fail();
+      end += written;
+      for (; !rest.empty() && std::cmp_greater_equal(written, rest.front().iov_len); rest = rest.subspan(1)) {
+        written -= static_cast<ssize_t>(rest.front().iov_len);
+      }
+      if (written > 0) {
+        rest.front() = {static_cast<char*>(rest.front().iov_base) + written, rest.front().iov_len - written};
+      }
+    }
+    size_ = end;
+  }
+
+  void Sync() override {
+    if (fdatasync(file_.get()) != 0) throw Error::FromErrno("sync", name_);
+  }
+
+ private:
+  [[noreturn]] void Fail() const {
+    const int cause = errno;
+    errno = ftruncate(file_.get(), size_) == 0 ? cause : EIO;
+    throw Error::FromErrno("write", name_);
+  }
+
+  Descriptor file_;
+  std::string name_;
+  off_t size_ = 0;
+};
+
+class LocalDisk final : public Disk {
+ public:
+  explicit LocalDisk(const std::filesystem::path& path)
+      : path_(std::filesystem::absolute(path)), directory_(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+    if (!directory_ || fstat(directory_.get(), &status_) != 0) throw Error::FromErrno("open", path_.native());
+  }
+
+  std::unique_ptr<AppendableFile> Create(const std::string& name) override {
+    Descriptor file(openat(directory_.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!file) throw Error::FromErrno("create", name);
+    // When root mounts a user's store, that user must be able to mount it afterwards.
+    if (geteuid() == 0 && status_.st_uid != 0 && fchown(file.get(), status_.st_uid, status_.st_gid) != 0) {
+      throw Error::FromErrno("give the store's owner", name);
+    }
+    return std::make_unique<LocalFile>(std::move(file), name);
+  }
+
+  void Read(const std::string& name, uint64_t offset, std::span<char> out) override {
+    const auto file = Open(name);
+    while (!out.empty()) {
+      const ssize_t count = pread(file->get(), out.data(), out.size(), static_cast<off_t>(offset));
+      if (count < 0) throw Error::FromErrno("read", name);
+      if (count == 0) throw Error(Fault::kIo, "{} is damaged: it ends before byte {}", name, offset + out.size());
+      offset += count;
+      out = out.subspan(count);
+    }
+  }
+
+  void Sync(const std::string& name) override {
+    if (fdatasync(Open(name)->get()) != 0) throw Error::FromErrno("sync", name);
+  }
+
+  void Rename(const std::string& from, const std::string& to) override {
+    if (renameat(directory_.get(), from.c_str(), directory_.get(), to.c_str()) != 0) {
+      throw Error::FromErrno("rename", from);
+    }
+    Close(from);
+    Close(to);
+  }
+
+  void Remove(const std::string& name) override {
+    if (unlinkat(directory_.get(), name.c_str(), 0) != 0 && errno != ENOENT) throw Error::FromErrno("remove", name);
+    Close(name);
+  }
+
+  void SyncNames() override {
+    if (fsync(directory_.get()) != 0) throw Error::FromErrno("sync", path_.native());
+  }
+
+  std::vector<DiskEntry> List() override {
+    std::vector<DiskEntry> entries;
+    std::error_code failure;
+    for (const auto& entry : std::filesystem::directory_iterator(path_, failure)) {
+      std::error_code no_file;
+      const uint64_t size = entry.file_size(no_file);
+      entries.push_back({entry.path().filename(), no_file ? 0 : size});
+    }
+    errno = failure.value();
+    if (failure) throw Error::FromErrno("list", path_.native());
+    return entries;
+  }
+
+  Space GetSpace() override {
+    struct statvfs status{};
+    if (fstatvfs(directory_.get(), &status) != 0) throw Error::FromErrno("measure", path_.native());
+    return {status.f_blocks * status.f_frsize, status.f_bavail * status.f_frsize};
+  }
+
+  [[nodiscard]] std::string Location() const override { return path_; }
+
+ private:
+  static constexpr size_t kMaxOpenFiles = 256;
+
+  struct OpenFile {
+    std::shared_ptr<const Descriptor> file;
+    uint64_t last_use = 0;
+  };
+
+  std::shared_ptr<const Descriptor> Open(const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    auto found = open_.find(name);
+    if (found == open_.end()) {
+      Descriptor file(openat(directory_.get(), name.c_str(), O_RDONLY | O_CLOEXEC));
+      // To the user, ENOENT would say that the cell does not exist.
+      if (!file && errno == ENOENT) throw Error(Fault::kIo, "the store's file {} is missing", name);
+      if (!file) throw Error::FromErrno("open", name);
+      if (open_.size() >= kMaxOpenFiles) {
+        open_.erase(std::ranges::min_element(open_, {}, [](const auto& entry) { return entry.second.last_use; }));
+      }
+      found = open_.emplace(name, OpenFile{std::make_shared<Descriptor>(std::move(file))}).first;
+    }
+    found->second.last_use = ++uses_;
+    return found->second.file;
+  }
+
+  void Close(const std::string& name) {
+    // The last close of a removed file frees its blocks, which takes too long for the lock.
+    decltype(open_)::node_type closing;
+    const std::lock_guard lock(mutex_);
+    closing = open_.extract(name);
+  }
+
+  std::filesystem::path path_;
+  Descriptor directory_;
+  struct stat status_{};
+
+  std::mutex mutex_;
+  std::unordered_map<std::string, OpenFile> open_;
+  uint64_t uses_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<Disk> OpenLocalDisk(const std::filesystem::path& directory) {
+  return std::make_shared<LocalDisk>(directory);
+}
+
+}  // namespace cellfs
