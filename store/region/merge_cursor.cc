@@ -1,0 +1,62 @@
+#include "store/region/merge_cursor.h"
+
+#include <algorithm>
+
+namespace cellfs {
+namespace {
+
+bool Precedes(const Cursor* left, const Cursor* right) { return Compare(*left->entry(), *right->entry()) < 0; }
+
+class MergeCursor final : public Cursor {
+ public:
+  explicit MergeCursor(std::vector<std::unique_ptr<Cursor>> sources) : sources_(std::move(sources)) {
+    order_.reserve(sources_.size());
+  }
+
+  void Seek(const Key& key) override {
+    entry_ = nullptr;
+    order_.clear();
+    for (const auto& source : sources_) {
+      source->Seek(key);
+      if (source->entry()) order_.push_back(source.get());
+    }
+    std::ranges::sort(order_, Precedes);
+    Arrive();
+  }
+
+  // One comparison while the same source goes on, as it does for the cells of a row.
+  void Next() override {
+    entry_ = nullptr;
+    Cursor* moved = order_.front();
+    moved->Next();
+    if (!moved->entry()) {
+      order_.erase(order_.begin());
+    } else if (order_.size() > 1 && Precedes(order_[1], moved)) {
+      std::rotate(order_.begin(), order_.begin() + 1,
+                  std::lower_bound(order_.begin() + 2, order_.end(), moved, Precedes));
+    }
+    Arrive();
+  }
+
+  std::optional<std::string> RowBefore(std::optional<std::string_view> row) override {
+    entry_ = nullptr;
+    std::optional<std::string> last;
+    for (const auto& source : sources_) last = std::max(last, source->RowBefore(row));
+    return last;
+  }
+
+ private:
+  void Arrive() { entry_ = order_.empty() ? nullptr : order_.front()->entry(); }
+
+  std::vector<std::unique_ptr<Cursor>> sources_;
+  std::vector<Cursor*> order_;  // Those with an entry, by that entry.
+};
+
+}  // namespace
+
+std::unique_ptr<Cursor> Merge(std::vector<std::unique_ptr<Cursor>> sources) {
+  if (sources.size() == 1) return std::move(sources.front());
+  return std::make_unique<MergeCursor>(std::move(sources));
+}
+
+}  // namespace cellfs

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "store/files/file_cursor.h"
+#include "store/region/family_reader.h"
+#include "store/region/region.h"
+#include "store/region/table_schema.h"
+
+namespace cellfs {
+
+// Fills in all of `cell` but its family. Its extents, if any, go to `extents`.
+void Describe(const FileSet& files, const Entry& put, std::vector<Extent>& extents, ScannedCell& cell);
+
+// The reads of one region at one point. All that it is given must outlive it, and the readers that it opens.
+class RegionReader {
+ public:
+  // Narrows a read to one row or one column, so that filters can rule files out.
+  struct Probe {
+    std::string_view row;
+    std::optional<std::string_view> qualifier;
+  };
+
+  // A live cell, which proves that its directories exist.
+  struct Witness {
+    std::string qualifier;
+    Timestamp expires = kEndOfTime;
+  };
+
+  struct FoundDirectory : Directory {
+    std::string witness;
+  };
+
+  // `pending` holds entries that are not committed yet, and are to be seen all the same.
+  RegionReader(const FileSet& files, const Region& region, const TableSchema& schema, ReadPoint point,
+               const MemStore* pending = nullptr)
+      : files_(files), region_(region), schema_(schema), point_(point), pending_(pending) {}
+
+  [[nodiscard]] std::optional<Version> Newest(std::string_view row, const FamilyLayout& family,
+                                              std::string_view qualifier) const;
+  [[nodiscard]] std::vector<Version> Versions(std::string_view row, const FamilyLayout& family,
+                                              std::string_view qualifier, ColumnJudge::Depth depth) const;
+
+  // No family means the row's own directory.
+  [[nodiscard]] std::optional<FoundDirectory> GetDirectory(std::string_view row, const FamilyLayout* family) const;
+  // Some live cell, looking from `hint` on first.
+  [[nodiscard]] std::optional<Witness> FindCell(std::string_view row, const FamilyLayout& family,
+                                                std::string_view hint = {}) const;
+  // What a directory has that was made in bulk.
+  [[nodiscard]] Directory ImplicitDirectory() const;
+  // Until when the row surely has some family directory, if it has one.
+  [[nodiscard]] std::optional<Timestamp> HasFamilies(std::string_view row) const;
+
+  // False if a put at `time` needs nothing from the column: no attributes to inherit and no later timestamp to pass.
+  [[nodiscard]] bool PutMustRead(FamilyId family, Timestamp time) const;
+  // No version of the family has a higher one.
+  [[nodiscard]] Timestamp GreatestTimestamp(FamilyId family) const;
+
+  [[nodiscard]] FamilyReader Open(const FamilyLayout& family, ColumnJudge::Depth depth,
+                                  const std::optional<Probe>& probe = {}) const;
+  // With the history that reads at `since` need.
+  [[nodiscard]] std::unique_ptr<Cursor> OpenCursor(FamilyId family, Timestamp since,
+                                                   const std::optional<Probe>& probe = {}) const;
+
+  // Tells the region of a read that passed many entries for few results.
+  void NoteEffort(uint64_t entries_passed, uint64_t results) const;
+
+ private:
+  template <typename Visit>
+  void EachMemStore(Visit visit) const;
+  [[nodiscard]] std::span<const FileRef> Files(FamilyId family) const;
+  [[nodiscard]] std::span<const FileRef> History(FamilyId family, Timestamp since) const;
+  [[nodiscard]] bool HasFamilyTombstones(FamilyId family) const;
+  [[nodiscard]] std::optional<Witness> FindCell(FamilyReader& reader, std::string_view row,
+                                                std::string_view hint) const;
+  [[nodiscard]] Version ToVersion(const Entry& put, Timestamp expires) const;
+
+  const FileSet& files_;
+  const Region& region_;
+  const TableSchema& schema_;
+  ReadPoint point_;
+  const MemStore* pending_;
+};
+
+}  // namespace cellfs
