@@ -1,0 +1,302 @@
+#include "store/bulk/loader.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "store/core/planner.h"
+
+namespace cellfs {
+namespace {
+
+// In the spool, a qualifier begins with its family's number, and a plain write has this timestamp.
+constexpr size_t kFamilyPrefix = sizeof(uint16_t);
+constexpr Timestamp kPlain = -2;
+
+// The entries of one column, which arrive latest first and leave with steps that count up from zero.
+class PendingColumn {
+ public:
+  [[nodiscard]] bool Holds(const Entry& entry) const {
+    return !offsets_.empty() && entry.slot == first_.slot && entry.qualifier == first_.qualifier;
+  }
+
+  // No more than `versions` plain writes in a row can matter.
+  void Add(const Entry& entry, uint32_t versions) {
+    if (plain_run_ >= versions) return;
+    plain_run_ = entry.timestamp == kPlain && entry.ttl == Duration::zero() ? plain_run_ + 1 : 0;
+    offsets_.push_back(bodies_.size());
+    EncodeBody(entry, bodies_);
+    Decoder in(bodies_.view());
+    DecodeBody(in, 0, 0, first_);
+  }
+
+  // Calls `emit` with each entry, which it may change.
+  template <typename Emit>
+  void Drain(Emit emit) {
+    for (size_t index = 0; index < offsets_.size(); ++index) {
+      if (index > 0) {
+        Decoder in(bodies_.view().substr(offsets_[index]));
+        DecodeBody(in, 0, 0, first_);
+      }
+      first_.sequence.step = offsets_.size() - 1 - index;
+      emit(first_);
+    }
+    bodies_.Clear();
+    offsets_.clear();
+    plain_run_ = 0;
+  }
+
+ private:
+  Encoder bodies_;
+  std::vector<size_t> offsets_;
+  uint32_t plain_run_ = 0;
+  Entry first_;
+};
+
+ImportFamily FamilyOf(const Entry& spooled) {
+  return static_cast<ImportFamily>(LoadFixed<uint16_t>(spooled.qualifier.data()));
+}
+
+}  // namespace
+
+Loader::Loader(Core& core, Upkeep& upkeep, std::shared_ptr<Table> table)
+    : core_(core),
+      upkeep_(upkeep),
+      table_(std::move(table)),
+      spool_(core.files(), table_->id(), core.options().import_buffer_bytes) {}
+
+ImportFamily Loader::Use(const std::optional<Family>& family) {
+  const auto name = [](const std::optional<Family>& it) { return it ? std::string_view(it->name) : ""; };
+  const auto index = std::ranges::find(families_, name(family), name) - families_.begin();
+  if (index == std::ssize(families_)) {
+    families_.push_back(family);
+    try {
+      std::ignore = FutureSchema(core_.StateOf(*table_)->schema());
+    } catch (const Error&) {
+      families_.pop_back();
+      throw;
+    }
+  }
+  return static_cast<ImportFamily>(index);
+}
+
+void Loader::Add(ImportFamily family, Entry entry, ValueView value) {
+  Value fitted;
+  if (!value.extents.empty() || value.tail.size() > kMaxInlineSize) {
+    fitted = Value::Copy(value);
+    FitValue(fitted, table_->id(), core_.packs());
+    for (const Extent& extent : fitted.extents) packs_.insert(extent.source);
+    value = fitted.view();
+  }
+  SetValue(entry, value, value_);
+  qualifier_.Clear();
+  qualifier_.Fixed(static_cast<uint16_t>(family));
+  qualifier_.Raw(entry.qualifier);
+  entry.qualifier = qualifier_.view();
+  entry.sequence = {0, next_step_};
+  if (entry.timestamp == kAtCommit) entry.timestamp = kPlain;
+  spool_.Add(entry);
+  ++next_step_;
+}
+
+void Loader::Prepare() {
+  if (IsSmall()) return;
+  const ViewBasis basis = core_.Present(table_->id());
+  const std::optional<Assumed> assumed = Assume(basis);
+  if (!assumed) return;
+  WriteFiles(basis);
+  assumed_ = assumed;
+  // Most of what Stage must flush, while writers still run.
+  upkeep_.flusher.FlushTable(table_->id());
+}
+
+void Loader::Stage(Batch& batch) {
+  const ViewBasis basis = core_.Present(table_->id());
+  CheckNotDropped(*basis.schema);
+  const TableSchema schema = FutureSchema(*basis.schema);
+  if (schema.info.families != basis.schema->info.families) {
+    batch.Change(table_, [this](TableState& state, Timestamp commit) { ChangeSchema(state.EditSchema(commit)); });
+  }
+  if (IsSmall()) {
+    Walk(basis, schema, [&](ImportFamily family, const Entry& entry) {
+      const FamilyLayout& layout = LayoutOf(family, schema);
+      batch.Add(table_.get(), layout.id, entry, &layout == &schema.rows || entry.timestamp == kAtCommit);
+    });
+    return;
+  }
+  if (!assumed_ || assumed_ != Assume(basis)) WriteFiles(basis);
+  StageFiles(batch);
+}
+
+TableSchema Loader::FutureSchema(const TableSchema& schema) const {
+  TableSchema future = schema;
+  ChangeSchema(future);
+  return future;
+}
+
+uint64_t Loader::CountRows() {
+  if (!rows_) {
+    const ViewBasis basis = core_.Present(table_->id());
+    Walk(basis, FutureSchema(*basis.schema), [](ImportFamily, const Entry&) {});
+  }
+  return rows_.value();
+}
+
+const FamilyLayout& Loader::LayoutOf(ImportFamily family, const TableSchema& schema) const {
+  const std::optional<Family>& used = families_.at(static_cast<size_t>(family));
+  return used ? schema.Layout(used->name) : schema.rows;
+}
+
+void Loader::ChangeSchema(TableSchema& schema) const {
+  if (alter_) alter_(schema);
+  for (const std::optional<Family>& family : families_) {
+    if (family && !schema.FindLayout(family->name)) schema.DeclareFamily(*family);
+  }
+}
+
+std::optional<Loader::Assumed> Loader::Assume(const ViewBasis& basis) const {
+  const TableSchema schema = FutureSchema(*basis.schema);
+  Assumed assumed{table_->access_changes};
+  for (size_t family = 0; family < families_.size(); ++family) {
+    const FamilyLayout& layout = LayoutOf(static_cast<ImportFamily>(family), schema);
+    assumed.families.emplace_back(layout.id, layout.retention.back().versions);
+    for (const auto& region : basis.state->regions) {
+      if (basis.Reader(*region).GreatestTimestamp(layout.id) > basis.point.now) return std::nullopt;
+    }
+  }
+  return assumed;
+}
+
+void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink& sink) {
+  struct Lane {
+    const FamilyLayout& layout;
+    bool must_read = false;
+  };
+  std::vector<Lane> lanes;
+  for (size_t family = 0; family < families_.size(); ++family) {
+    lanes.push_back({LayoutOf(static_cast<ImportFamily>(family), schema)});
+  }
+  const Region* region = nullptr;
+  std::string row;
+  std::string inherited;
+  last_plain_step_.reset();
+
+  const auto emit = [&](Entry& entry) {
+    const ImportFamily family = FamilyOf(entry);
+    const Lane& lane = lanes[static_cast<size_t>(family)];
+    entry.row = row;
+    entry.qualifier.remove_prefix(kFamilyPrefix);
+    if (entry.timestamp == kPlain) entry.timestamp = kAtCommit;
+    if (entry.timestamp == kAtCommit && entry.type == EntryType::kPut) {
+      entry.marked = true;
+      last_plain_step_ = std::max(last_plain_step_.value_or(0), entry.sequence.step);
+      const auto newest =
+          lane.must_read ? basis.Reader(*region).Newest(row, lane.layout, entry.qualifier) : std::nullopt;
+      if (newest) {
+        Attributes attributes = newest->attributes;
+        attributes.mtime_ns = DecodeAttributes(entry.attributes).mtime_ns;
+        entry.attributes = inherited = EncodeAttributes(attributes);
+        if (newest->timestamp > basis.point.now)
+          entry.timestamp = After(newest->timestamp, Duration(entry.sequence.step + 1));
+      }
+    }
+    sink(family, entry);
+  };
+
+  uint64_t rows = 0;
+  PendingColumn column;
+  for (const auto input = spool_.Open(); input->entry(); input->Next()) {
+    const Entry& entry = *input->entry();
+    const bool new_row = entry.row != row;
+    if (new_row || !column.Holds(entry)) column.Drain(emit);
+    if (new_row) {
+      row = entry.row;
+      ++rows;
+      if (!region || region->record->rows.EndsBy(row)) {
+        region = &basis.state->RegionOf(row);
+        for (Lane& lane : lanes)
+          lane.must_read = basis.Reader(*region).PutMustRead(lane.layout.id, basis.point.now + 1);
+      }
+    }
+    column.Add(entry, lanes[static_cast<size_t>(FamilyOf(entry))].layout.retention.back().versions);
+  }
+  column.Drain(emit);
+  rows_ = rows;
+}
+
+void Loader::WriteFiles(const ViewBasis& basis) {
+  const TableSchema schema = FutureSchema(*basis.schema);
+  // With room to grow before it must split again.
+  const uint64_t part_bytes = RegionSizeOf(core_, schema) / 4 * 3;
+  parts_.clear();
+  std::vector<FileWriter> writers;
+  std::string row;
+  const auto end_part = [&] {
+    for (size_t family = 0; family < writers.size(); ++family) {
+      if (auto file = writers[family].Finish())
+        parts_.back().files.emplace_back(static_cast<ImportFamily>(family), file);
+    }
+    writers.clear();
+  };
+  const auto begin_part = [&](const RowRange& rows) {
+    end_part();
+    parts_.push_back({rows});
+    for (size_t family = 0; family < families_.size(); ++family) {
+      writers.emplace_back(core_.files(), table_->id(), core_.options().blocks,
+                           LayoutOf(static_cast<ImportFamily>(family), schema).compression);
+    }
+  };
+  Walk(basis, schema, [&](ImportFamily family, const Entry& entry) {
+    if (entry.row != row) {
+      row = entry.row;
+      uint64_t bytes = 0;
+      for (const FileWriter& writer : writers) bytes += writer.size();
+      if (parts_.empty() || parts_.back().rows.EndsBy(row)) {
+        begin_part(basis.state->RegionOf(row).record->rows);
+      } else if (bytes >= part_bytes) {
+        begin_part({row, std::exchange(parts_.back().rows.stop, row)});
+      }
+    }
+    writers[static_cast<size_t>(family)].Add(entry);
+  });
+  end_part();
+}
+
+void Loader::StageFiles(Batch& batch) {
+  std::vector<std::shared_ptr<StoreFile>> files;
+  for (const Part& part : parts_) {
+    for (const auto& [family, file] : part.files) files.push_back(file);
+  }
+  core_.MakeDurable(files);
+  // The files will hold later commits than all else in their regions, so nothing earlier may be left in memory.
+  upkeep_.flusher.FlushTable(table_->id());
+  for (const Part& part : parts_) {
+    if (core_.StateOf(*table_)->RegionOf(part.rows.start).record->rows.start == part.rows.start) continue;
+    upkeep_.partitioner.SplitLocked(table_, part.rows.start);
+  }
+  batch.NoteIngest(*table_);
+  batch.NoteStep(last_plain_step_.value_or(0));
+  batch.Change(table_, [this](TableState& state, Timestamp commit) { Install(state, commit); });
+}
+
+void Loader::Install(TableState& state, Timestamp commit) {
+  for (const Part& part : parts_) {
+    for (const auto& [family, file] : part.files) file->SetCommit(commit, last_plain_step_);
+    // More than one if the region has split since the part was written.
+    const size_t first = state.RegionIndex(part.rows.start);
+    for (size_t index = first; index < state.regions.size(); ++index) {
+      const auto before = state.regions[index]->record;
+      if (part.rows.EndsBy(before->rows.start)) break;
+      RegionRecord& record = state.EditRegion(*before).second;
+      record.clock_floor = record.rows_changed = commit;
+      const bool whole = record.rows.Intersect(part.rows) == part.rows;
+      for (const auto& [family, file] : part.files) {
+        FileRef share = FileRef::Whole(file);
+        if (!whole) share.rows = record.rows;
+        std::vector<FileRef>& files = record.StoreFor(LayoutOf(family, state.schema()).id).files;
+        files.insert(files.begin(), std::move(share));
+      }
+    }
+  }
+}
+
+}  // namespace cellfs

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "store/core/table.h"
+
+namespace cellfs {
+
+// What one commit does: entries for any tables, and changes of their states.
+class Batch {
+ public:
+  using Edit = std::function<void(TableState& state, Timestamp commit)>;
+
+  struct Item {
+    Table* table = nullptr;  // Null for meta.
+    FamilyId family{};
+    size_t offset = 0;  // Of its row, which its body follows.
+    size_t row_size = 0;
+    size_t body_size = 0;
+    bool rows_changed = false;
+    bool chunked = false;
+  };
+
+  // The entry has commit 0. The table, and the packs of a chunked entry, must outlive the commit.
+  void Add(Table* table, FamilyId family, const Entry& entry, bool rows_changed = false) {
+    const size_t offset = bytes_.size();
+    bytes_.Raw(entry.row);
+    EncodeBody(entry, bytes_);
+    items_.push_back({table, family, offset, entry.row.size(), bytes_.size() - offset - entry.row.size(), rows_changed,
+                      entry.chunked});
+    if (entry.type == EntryType::kPut && entry.timestamp == kAtCommit) NoteStep(entry.sequence.step);
+  }
+
+  // The edit runs under the commit lock, on a copy, and may throw to call the commit off.
+  void Change(std::shared_ptr<Table> table, Edit edit) { edits_.emplace_back(std::move(table), std::move(edit)); }
+  // For data that comes in files: the edit changes what the table holds.
+  void NoteIngest(Table& table) { ingested_.push_back(&table); }
+  // Some put has the timestamp commit + step, which the clock must pass.
+  void NoteStep(uint64_t step) { last_step_ = std::max(last_step_, step); }
+
+  [[nodiscard]] const std::vector<Item>& items() const { return items_; }
+  [[nodiscard]] std::string_view RowOf(const Item& item) const {
+    return bytes_.view().substr(item.offset, item.row_size);
+  }
+  [[nodiscard]] std::string_view BodyOf(const Item& item) const {
+    return bytes_.view().substr(item.offset + item.row_size, item.body_size);
+  }
+
+ private:
+  friend class Core;
+
+  Encoder bytes_;
+  std::vector<Item> items_;
+  std::vector<std::pair<std::shared_ptr<Table>, Edit>> edits_;
+  std::vector<Table*> ingested_;
+  uint64_t last_step_ = 0;
+};
+
+}  // namespace cellfs

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <span>
+
+#include "store/files/pack.h"
+#include "store/format/log_format.h"
+
+namespace cellfs {
+
+// The write-ahead log. After a failed sync, or a write that leaves its end unknown, every call fails for good:
+// the kernel may have dropped the bytes, and a second try could report success without them.
+class Log {
+ public:
+  // Begins a log that follows the one that `header` names.
+  Log(std::shared_ptr<FileSet> files, const LogHeader& header);
+
+  // Seals and writes the record.
+  void Append(std::span<char> record);
+  // The pack reaches the disk before any later record does.
+  void DependOn(std::shared_ptr<Pack> pack);
+  // Callers that arrive during a sync share the next one.
+  void Sync();
+  // Goes on in a new file. Nothing may be appended meanwhile.
+  void Roll();
+  void Fail(std::exception_ptr cause);
+  void ThrowIfFailed() const;
+
+  [[nodiscard]] FileId id() const { return id_; }
+  [[nodiscard]] uint64_t size() const { return size_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool dirty() const { return synced_appends_ != appends_; }
+  [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] uint64_t syncs() const { return syncs_; }
+
+ private:
+  // With `append_mutex_`.
+  void Start(const LogHeader& header);
+  void Write(AppendableFile& file, std::span<char> record, uint64_t offset);
+  // With `sync_mutex_`. Returns the length that is now on disk.
+  uint64_t SyncAll();
+
+  std::shared_ptr<FileSet> files_;
+  std::atomic<FileId> id_;
+  std::atomic<uint64_t> size_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::atomic<uint64_t> syncs_ = 0;
+
+  std::mutex sync_mutex_;
+  std::atomic<uint64_t> synced_appends_ = 0;
+  bool name_synced_ = false;
+
+  mutable std::mutex append_mutex_;       // After `sync_mutex_`.
+  std::unique_ptr<AppendableFile> file_;  // Replaced under both.
+  std::atomic<uint64_t> appends_ = 0;
+  std::set<std::shared_ptr<Pack>> packs_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace cellfs

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "store/core/options.h"
+#include "store/io/disk.h"
+#include "store/model/database.h"
+
+namespace cellfs {
+
+// The embedded store. Destroying it without Close is as safe as being killed.
+class Engine : public Database {
+ public:
+  // Makes a store if the directory is empty, and otherwise recovers the one in it. No other process may be using it.
+  static std::unique_ptr<Engine> Open(std::shared_ptr<Disk> disk, EngineOptions options = {});
+
+  // Does now all the flushes, compactions, splits and collection that are due.
+  virtual void Maintain() = 0;
+  // Leaves all data in store files, so that the next Open has no log to replay. Nothing may follow it.
+  virtual void Close() = 0;
+};
+
+}  // namespace cellfs
