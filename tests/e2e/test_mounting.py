@@ -59,6 +59,16 @@ def test_a_directory_that_is_no_store_is_refused_untouched(shell, scratch, name)
     assert mounts_below(scratch) == []
 
 
+def test_a_store_of_a_newer_format_is_refused_untouched(fs, shell):
+    fs.unmount()
+    with (fs.store / "ROOT").open("r+b") as root:
+        root.seek(len("cellfsR\0"))
+        root.write((999).to_bytes(4, "little"))
+    before = describe(fs.store)
+    assert "999" in shell.fails("cellfs mount store mnt")
+    assert describe(fs.store) == before
+
+
 @pytest.mark.parametrize("arguments, cause", [
     ("store mnt -o colour", "colour"),
     ("store mnt -o memory=lots", "lots"),
