@@ -21,6 +21,10 @@ class PendingColumn {
 
   // No more than `versions` plain writes in a row can matter.
   void Add(const Entry& entry, uint32_t versions) {
+    if (entry.type == EntryType::kPut && entry.timestamp >= 0) {
+      while (!dated_.empty() && dated_.back().timestamp <= entry.timestamp) dated_.pop_back();
+      dated_.push_back({offsets_.size(), entry.timestamp});
+    }
     if (plain_run_ >= versions) return;
     plain_run_ = entry.timestamp == kPlain && entry.ttl == Duration::zero() ? plain_run_ + 1 : 0;
     offsets_.push_back(bodies_.size());
@@ -29,25 +33,34 @@ class PendingColumn {
     DecodeBody(in, 0, 0, first_);
   }
 
-  // Calls `emit` with each entry, which it may change.
+  // Calls `emit` with each entry, which it may change, and the highest timestamp that a put up to it was given.
   template <typename Emit>
   void Drain(Emit emit) {
+    auto highest = dated_.begin();
     for (size_t index = 0; index < offsets_.size(); ++index) {
+      while (highest != dated_.end() && highest->index < index) ++highest;
       if (index > 0) {
         Decoder in(bodies_.view().substr(offsets_[index]));
         DecodeBody(in, 0, 0, first_);
       }
       first_.sequence.step = offsets_.size() - 1 - index;
-      emit(first_);
+      emit(first_, highest == dated_.end() ? kAtCommit : highest->timestamp);
     }
     bodies_.Clear();
     offsets_.clear();
+    dated_.clear();
     plain_run_ = 0;
   }
 
  private:
+  struct Dated {
+    size_t index = 0;
+    Timestamp timestamp = 0;
+  };
+
   Encoder bodies_;
   std::vector<size_t> offsets_;
+  std::vector<Dated> dated_;  // The puts whose timestamps are higher than those of all earlier ones.
   uint32_t plain_run_ = 0;
   Entry first_;
 };
@@ -170,6 +183,7 @@ void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink&
   struct Lane {
     const FamilyLayout& layout;
     bool must_read = false;
+    bool must_read_with_attributes = false;
   };
   std::vector<Lane> lanes;
   for (size_t family = 0; family < families_.size(); ++family) {
@@ -180,7 +194,7 @@ void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink&
   std::string inherited;
   last_plain_step_.reset();
 
-  const auto emit = [&](Entry& entry) {
+  const auto emit = [&](Entry& entry, Timestamp to_pass) {
     const ImportFamily family = FamilyOf(entry);
     const Lane& lane = lanes[static_cast<size_t>(family)];
     entry.row = row;
@@ -189,15 +203,15 @@ void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink&
     if (entry.timestamp == kAtCommit && entry.type == EntryType::kPut) {
       entry.marked = true;
       last_plain_step_ = std::max(last_plain_step_.value_or(0), entry.sequence.step);
-      const auto newest =
-          lane.must_read ? basis.Reader(*region).Newest(row, lane.layout, entry.qualifier) : std::nullopt;
+      const bool must_read = entry.attributes.empty() ? lane.must_read : lane.must_read_with_attributes;
+      const auto newest = must_read ? basis.Reader(*region).Newest(row, lane.layout, entry.qualifier) : std::nullopt;
       if (newest) {
         Attributes attributes = newest->attributes;
         attributes.mtime_ns = DecodeAttributes(entry.attributes).mtime_ns;
         entry.attributes = inherited = EncodeAttributes(attributes);
-        if (newest->timestamp > basis.point.now)
-          entry.timestamp = After(newest->timestamp, Duration(entry.sequence.step + 1));
+        to_pass = std::max(to_pass, newest->timestamp);
       }
+      if (to_pass > basis.point.now) entry.timestamp = After(to_pass, Duration(entry.sequence.step + 1));
     }
     sink(family, entry);
   };
@@ -213,8 +227,11 @@ void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink&
       ++rows;
       if (!region || region->record->rows.EndsBy(row)) {
         region = &basis.state->RegionOf(row);
-        for (Lane& lane : lanes)
-          lane.must_read = basis.Reader(*region).PutMustRead(lane.layout.id, basis.point.now + 1);
+        const RegionReader reader = basis.Reader(*region);
+        for (Lane& lane : lanes) {
+          lane.must_read = reader.PutMustRead(lane.layout.id, basis.point.now + 1, false);
+          lane.must_read_with_attributes = reader.PutMustRead(lane.layout.id, basis.point.now + 1, true);
+        }
       }
     }
     column.Add(entry, lanes[static_cast<size_t>(FamilyOf(entry))].layout.retention.back().versions);

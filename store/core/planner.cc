@@ -10,6 +10,12 @@ namespace {
 
 std::string Named(const Column& column) { return Quoted(column.family + ':' + column.qualifier); }
 
+bool MayReuseTimestamp(const Operation& operation) {
+  const auto* put = std::get_if<Put>(&operation);
+  return put ? put->amends || put->timestamp
+             : std::holds_alternative<SetCellAttributes>(operation) || std::holds_alternative<DeleteVersion>(operation);
+}
+
 bool HoldsText(const Version& version, std::string_view expected) {
   const uint64_t size = version.value.size();
   if (size != expected.size() && size != expected.size() + 1) return false;
@@ -69,8 +75,9 @@ void Planner::Check(const Condition& condition) {
   throw Error(Fault::kConditionFailed, "the condition on {} does not hold", Named(condition.column));
 }
 
-void Planner::Apply(const Operation& operation) {
-  std::visit([this](const auto& it) { Plan(it); }, operation);
+void Planner::Apply(std::span<const Operation> operations) {
+  dates_puts_ = operations.size() > 1 && std::ranges::any_of(operations.subspan(1), MayReuseTimestamp);
+  for (const Operation& operation : operations) std::visit([this](const auto& it) { Plan(it); }, operation);
 }
 
 std::optional<Version> Planner::Newest(const Column& column) {
@@ -107,7 +114,7 @@ void Planner::Plan(const Put& put) {
   // Within one step no two entries meet, so what is committed is all that this put could meet.
   const RegionReader committed(*basis_.files, region_, schema_, basis_.point);
   const bool must_read = keep_directories_ || put.append || put.amends || put.timestamp || step_ > 0 ||
-                         committed.PutMustRead(family.id, provisional_commit_);
+                         committed.PutMustRead(family.id, provisional_commit_, put.attributes != Attributes());
   std::optional<Version> newest;
   if (must_read) newest = (step_ > 0 ? Reader() : committed).Newest(row_, family, qualifier);
   if (keep_directories_ && !newest) Touch(family).created = qualifier;
@@ -119,6 +126,9 @@ void Planner::Plan(const Put& put) {
     } else if (newest->timestamp >= provisional_commit_ + static_cast<Timestamp>(step_)) {
       version.timestamp = newest->timestamp + 1;
     }
+  }
+  if (version.timestamp == kAtCommit && dates_puts_) {
+    version.timestamp = std::max(core_.clock().Tick(), newest ? newest->timestamp + 1 : 0);
   }
   if (newest && !put.replace_attributes) {
     version.attributes = newest->attributes;

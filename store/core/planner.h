@@ -24,7 +24,7 @@ class Planner {
   Planner(Core& core, Table& table, const ViewBasis& basis, std::string_view row, bool keep_directories, Batch& batch);
 
   void Check(const Condition& condition);
-  void Apply(const Operation& operation);
+  void Apply(std::span<const Operation> operations);
   [[nodiscard]] std::optional<Version> Newest(const Column& column);
   // After the last operation.
   void Finish();
@@ -84,6 +84,8 @@ class Planner {
   size_t first_unseen_item_;
   std::optional<MemStore> pending_;
   uint64_t step_ = 0;
+  // A later operation may refer to a plain write's timestamp, which then cannot wait for the commit.
+  bool dates_puts_ = false;
   // What this step has written to. Most mutations write once, and need no set.
   std::optional<ColumnKey> last_column_;
   std::set<ColumnKey, std::less<>> earlier_columns_;

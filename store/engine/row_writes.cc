@@ -1,5 +1,7 @@
 #include "store/engine/row_writes.h"
 
+#include <array>
+
 #include "store/core/planner.h"
 
 namespace cellfs {
@@ -43,7 +45,7 @@ bool NeedsNewFamily(const Mutation& mutation, const TableSchema& schema) {
 MutationResult PlanAndCommit(Core& core, Table& table, const ViewBasis& basis, const Mutation& mutation, Batch& batch) {
   Planner planner(core, table, basis, mutation.row, mutation.keep_directories, batch);
   for (const Condition& condition : mutation.conditions) planner.Check(condition);
-  for (const Operation& operation : mutation.operations) planner.Apply(operation);
+  planner.Apply(mutation.operations);
   planner.Finish();
   return std::move(planner).Result(batch.items().empty() ? basis.point.now : core.Commit(batch));
 }
@@ -98,9 +100,9 @@ MutationResult MoveCell(Core& core, const CellAddress& from, const CellAddress& 
   // It expires when it would have.
   if (moved->ttl)
     put.ttl = Duration(std::max<Timestamp>(After(moved->timestamp, *moved->ttl) - target_basis.point.now, 1));
-  for (const Operation& operation : first) target.Apply(operation);
-  target.Apply(put);
-  source.Apply(DeleteColumn{from.column});
+  target.Apply(first);
+  target.Apply(std::array{Operation(std::move(put))});
+  source.Apply(std::array{Operation(DeleteColumn{from.column})});
   source.Finish();
   target.Finish();
   return std::move(target).Result(core.Commit(batch));

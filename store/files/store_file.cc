@@ -18,6 +18,10 @@ void StoreFile::SetCommit(Timestamp commit, std::optional<uint64_t> last_step) {
     info_.summary.timestamps.least = std::max<Timestamp>(info_.summary.timestamps.least, 0);
     if (info_.summary.timestamps.greatest == kAtCommit) info_.summary.timestamps.least = commit;
     info_.summary.timestamps.Add(commit + static_cast<Timestamp>(*last_step));
+    // It counted their TTLs from 0.
+    if (TimeBounds& expiries = info_.summary.expiries; expiries.greatest < commit && !expiries.empty()) {
+      expiries.greatest = After(info_.summary.timestamps.greatest, Duration(expiries.greatest));
+    }
   }
 }
 

@@ -39,7 +39,7 @@ struct Summary {
     if (entry.type == EntryType::kPut) {
       has_attributes |= !entry.attributes.empty();
       timestamps.Add(entry.timestamp);
-      if (entry.ttl > Duration::zero()) expiries.Add(After(entry.timestamp, entry.ttl));
+      if (entry.ttl > Duration::zero()) expiries.Add(After(std::max<Timestamp>(entry.timestamp, 0), entry.ttl));
     } else if (entry.type != EntryType::kDirectory) {
       ++tombstones;
       has_family_tombstones |= entry.slot == Slot::kFamilyTombstones;

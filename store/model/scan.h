@@ -34,7 +34,7 @@ struct ScanSpec {
   bool reverse = false;  // Of rows only.
   std::optional<uint64_t> limit;
   bool all_versions = false;    // Otherwise the newest within `times`.
-  bool empty_rows = false;      // Also rows that hold nothing but directories.
+  bool empty_rows = false;      // Also rows that hold nothing but directories; with `columns`, those families'.
   std::string first_qualifier;  // Passes over the qualifiers below it, in every family.
 
   static ScanSpec OfRow(std::string_view row) { return {.start = std::string(row), .stop = std::string(row) + '\0'}; }

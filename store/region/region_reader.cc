@@ -134,10 +134,10 @@ std::optional<Timestamp> RegionReader::HasFamilies(std::string_view row) const {
   return std::nullopt;
 }
 
-bool RegionReader::PutMustRead(FamilyId family, Timestamp time) const {
+bool RegionReader::PutMustRead(FamilyId family, Timestamp time, bool brings_attributes) const {
   bool must = std::ranges::any_of(Files(family), [](const FileRef& file) { return file.summary().has_attributes; });
   EachMemStore([&](const MemStore& memstore) { must |= memstore.has_attributes(); });
-  return must || GreatestTimestamp(family) >= time;
+  return must || GreatestTimestamp(family) >= (brings_attributes ? 0 : time);
 }
 
 Timestamp RegionReader::GreatestTimestamp(FamilyId family) const {

@@ -55,7 +55,8 @@ class RegionReader {
   [[nodiscard]] std::optional<Timestamp> HasFamilies(std::string_view row) const;
 
   // False if a put at `time` needs nothing from the column: no attributes to inherit and no later timestamp to pass.
-  [[nodiscard]] bool PutMustRead(FamilyId family, Timestamp time) const;
+  // One that brings attributes must not force them on a cell that has the usual ones.
+  [[nodiscard]] bool PutMustRead(FamilyId family, Timestamp time, bool brings_attributes) const;
   // No version of the family has a higher one.
   [[nodiscard]] Timestamp GreatestTimestamp(FamilyId family) const;
 

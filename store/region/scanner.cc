@@ -28,7 +28,7 @@ class RowScanner final : public Scanner {
     for (size_t index = 0; index < schema.layouts.size(); ++index) {
       AddLane(schema.info.families[index].name, schema.layouts[index]);
     }
-    if (spec_.empty_rows) lanes_.push_back({.layout = &schema.rows});
+    if (spec_.empty_rows && spec_.columns.empty()) lanes_.push_back({.layout = &schema.rows});
   }
 
   ~RowScanner() override { CloseRegion(); }
