@@ -30,7 +30,12 @@ ColumnJudge::Verdict ColumnJudge::Feed(const Entry& entry) {
   closed_ = change.DeletesAll() || run_ >= rule.versions || is_answer;
 
   if (certain) {
-    if (replaced) return Verdict::kDead;
+    if (replaced) {
+      // Of several, the first that was written is the one that counts.
+      if (changes_.size() > 1 && changes_[changes_.size() - 2].timestamp == change.timestamp) changes_.pop_back();
+      changes_.push_back(change);
+      return Verdict::kReplaced;
+    }
     if (change.DeletesAll()) return Verdict::kShield;
     const bool unexpired = now_ < std::min(change.expires, rule.ExpiryOf(entry.timestamp));
     if ((plain || is_answer) && unexpired && &rule == &retention_.back()) {

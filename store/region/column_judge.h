@@ -17,6 +17,8 @@ class ColumnJudge {
   enum class Verdict : uint8_t {
     kLive,
     kDead,
+    // A later put has its timestamp. Until then it kept an older version that expired from taking the rest with it.
+    kReplaced,
     kShield,     // A tombstone that hides all before it.
     kUndecided,  // So are all that follow. Ask Survivors at the end.
   };

@@ -61,6 +61,7 @@ Entry MemStore::Add(FamilyId family, std::string_view row, std::string_view body
   if (entry.type == EntryType::kPut) {
     greatest_timestamp_.store(std::max(greatest_timestamp(), entry.timestamp), std::memory_order_relaxed);
     if (!entry.attributes.empty() && !has_attributes_) has_attributes_ = true;
+    if (entry.ttl > Duration::zero()) has_own_ttls_ = true;
   }
   if (entry.slot == Slot::kFamilyTombstones) has_family_tombstones_ = true;
   if (height > height_) height_ = height;

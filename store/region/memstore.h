@@ -39,6 +39,7 @@ class MemStore {
   [[nodiscard]] Timestamp rows_changed() const { return rows_changed_; }
   [[nodiscard]] Timestamp greatest_timestamp() const { return greatest_timestamp_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool has_attributes() const { return has_attributes_; }
+  [[nodiscard]] bool has_own_ttls() const { return has_own_ttls_; }
   [[nodiscard]] bool has_family_tombstones() const { return has_family_tombstones_; }
 
  private:
@@ -59,6 +60,7 @@ class MemStore {
   std::atomic<Timestamp> rows_changed_ = 0;
   std::atomic<Timestamp> greatest_timestamp_ = -1;
   std::atomic<bool> has_attributes_ = false;
+  std::atomic<bool> has_own_ttls_ = false;
   std::atomic<bool> has_family_tombstones_ = false;
   std::atomic<bool> frozen_ = false;
   std::atomic<int> height_ = 1;

@@ -19,6 +19,10 @@ std::ranges::subrange<std::vector<FileRef>::iterator> FindRun(std::vector<FileRe
   return found;
 }
 
+bool Store::HasOwnTtls() const {
+  return std::ranges::any_of(files, [](const FileRef& file) { return !file.summary().expiries.empty(); });
+}
+
 const Store* RegionRecord::FindStore(FamilyId family) const {
   const auto found = std::ranges::find(stores, family, &Store::family);
   return found == stores.end() ? nullptr : &*found;

@@ -43,6 +43,9 @@ struct Store {
   std::vector<FileRef> history;
   // When all files were last compacted into one.
   Timestamp compacted = 0;
+
+  // Whether some put in the files has a TTL of its own.
+  [[nodiscard]] bool HasOwnTtls() const;
 };
 
 // A region's row in meta.

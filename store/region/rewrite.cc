@@ -65,7 +65,8 @@ class Rewriter {
       if (judge_.undecided_from()) {
         Advance();
       } else {
-        Emit(verdict == kLive || (verdict == kShield && !job_.complete));
+        const bool bears_on_older = verdict == kShield || (verdict == kReplaced && job_.has_own_ttls);
+        Emit(verdict == kLive || (bears_on_older && !job_.complete));
       }
     }
     if (const auto& first_undecided = judge_.undecided_from()) {

@@ -14,6 +14,8 @@ struct Rewrite {
   Timestamp as_of = 0;
   // The input is all that the family has committed in these rows up to `as_of`. Then tombstones can go too.
   bool complete = false;
+  // Some put, in the input or before it, may have a TTL of its own.
+  bool has_own_ttls = false;
   // Both get their entries in key order.
   std::function<void(const Entry&)> keep;
   std::function<void(const Entry&)> retire;

@@ -67,6 +67,7 @@ bool Compactor::CompactStore(const std::shared_ptr<Table>& table, const RegionRe
                    .layout = *layout,
                    .as_of = as_of,
                    .complete = inputs.size() == store->files.size(),
+                   .has_own_ttls = store->HasOwnTtls(),
                    .keep_history = chosen.keep_history && KeepsHistory(core_, schema),
                    .vacate = chosen.vacate};
   const bool expires = job.complete && MayExpire(*store, *layout);

@@ -35,6 +35,8 @@ struct Job {
                                      .layout = *layout,
                                      .as_of = region->memstores.front()->last_commit(),
                                      .complete = !store || store->files.empty(),
+                                     .has_own_ttls = (store && store->HasOwnTtls()) ||
+                                                     std::ranges::any_of(region->memstores, &MemStore::has_own_ttls),
                                      .keep_history = KeepsHistory(core, state.schema())}
                             .Run(core, *Merge(std::move(sources))));
     }

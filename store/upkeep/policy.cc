@@ -84,7 +84,7 @@ bool MayHoldGarbage(const Store& store, const FamilyLayout& layout, const Usage&
 
 bool MayExpire(const Store& store, const FamilyLayout& layout) {
   return std::ranges::any_of(layout.retention, [](const Retention& rule) { return rule.ttl > Duration::zero(); }) ||
-         std::ranges::any_of(store.files, [](const FileRef& file) { return !file.summary().expiries.empty(); });
+         store.HasOwnTtls();
 }
 
 bool IsWasteful(const Region& region) {

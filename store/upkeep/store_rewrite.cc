@@ -83,7 +83,7 @@ Rewritten StoreRewrite::Run(Core& core, Cursor& input) const {
     if (keep_history) history.Add(entry);
     result.lost_history = !keep_history;
   };
-  Rewrite{layout.retention, as_of, complete, keep, retire, is_abandoned}.Run(input);
+  Rewrite{layout.retention, as_of, complete, has_own_ttls, keep, retire, is_abandoned}.Run(input);
   result.live = live.Finish();
   result.history = history.Finish();
   return result;

@@ -28,6 +28,7 @@ struct StoreRewrite {
   const FamilyLayout& layout;
   Timestamp as_of = 0;
   bool complete = false;
+  bool has_own_ttls = false;
   bool keep_history = true;
   std::function<bool(std::string_view row)> is_abandoned;
   // If set, live values move out of the packs that it picks.
