@@ -29,10 +29,7 @@ TestStore::TestStore(EngineOptions options, std::shared_ptr<SimulatedDisk> disk,
   Open();
 }
 
-void TestStore::Close() {
-  engine_->Close();
-  Kill();
-}
+void TestStore::Close() { std::exchange(engine_, nullptr)->Close(); }
 
 void TestStore::Open() {
   Kill();

@@ -30,6 +30,7 @@ class TestStore {
 
   Engine* operator->() const { return engine_.get(); }
   Engine& operator*() const { return *engine_; }
+  [[nodiscard]] bool running() const { return engine_ != nullptr; }
   [[nodiscard]] SimulatedDisk& disk() const { return *disk_; }
   [[nodiscard]] Timestamp time() const { return time_; }
   void SetTime(Timestamp time) { time_ = time; }
