@@ -12,8 +12,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(store)
-add_subdirectory(fs/text)
-add_subdirectory(fs/records)
+add_subdirectory(fs)
+add_subdirectory(cli)
 
 option(CELLFS_TESTS "Build the unit tests, which need GoogleTest" OFF)
 enable_testing()

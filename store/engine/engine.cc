@@ -74,6 +74,11 @@ class EmbeddedEngine final : public Engine {
     return entry ? std::optional(AsNamespace(*entry)) : std::nullopt;
   }
 
+  std::optional<NamespaceId> FindNamespace(std::string_view name, std::optional<Timestamp> at) override {
+    const auto entry = catalog_.Find(kRootNamespace, name, at);
+    return entry ? std::optional(static_cast<NamespaceId>(*entry)) : std::nullopt;
+  }
+
   std::vector<TableInfo> Tables(NamespaceId parent, std::optional<Timestamp> at) override {
     return catalog_.List(parent, at);
   }

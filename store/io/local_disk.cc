@@ -123,7 +123,7 @@ class LocalDisk final : public Disk {
   Space GetSpace() override {
     struct statvfs status{};
     if (fstatvfs(directory_.get(), &status) != 0) throw Error::FromErrno("measure", path_.native());
-    return {status.f_blocks * status.f_frsize, status.f_bavail * status.f_frsize};
+    return {status.f_blocks * status.f_frsize, status.f_bavail * status.f_frsize, status.f_bfree * status.f_frsize};
   }
 
   [[nodiscard]] std::string Location() const override { return path_; }

@@ -45,6 +45,7 @@ enum class IfExists : uint8_t { kFail, kReplace };
 struct Space {
   uint64_t total = 0;
   uint64_t available = 0;
+  uint64_t free = 0;  // With what is kept for root.
 };
 
 // A consistent copy of a store, in files that stay in place and unchanged for as long as this object lives.
@@ -68,6 +69,7 @@ class Database {
   // Namespaces and tables, by name. A time asks for them as they were then.
   virtual std::vector<NamespaceInfo> Namespaces(std::optional<Timestamp> at) = 0;
   virtual std::optional<NamespaceInfo> GetNamespace(NamespaceId id, std::optional<Timestamp> at) = 0;
+  virtual std::optional<NamespaceId> FindNamespace(std::string_view name, std::optional<Timestamp> at) = 0;
   virtual std::vector<TableInfo> Tables(NamespaceId parent, std::optional<Timestamp> at) = 0;
   virtual std::optional<TableId> FindTable(NamespaceId parent, std::string_view name, std::optional<Timestamp> at) = 0;
 

@@ -42,6 +42,19 @@ std::string ValueView::ReadAll() const {
   return bytes;
 }
 
+Value Slice(ValueView value, uint64_t offset, uint64_t size) {
+  Value slice;
+  for (const Extent& extent : value.extents) {
+    const uint64_t skipped = std::min(offset, extent.size);
+    const uint64_t taken = std::min(size, extent.size - skipped);
+    if (taken > 0) slice.extents.push_back({extent.source, extent.chunk, extent.skip + skipped, taken});
+    offset -= skipped;
+    size -= taken;
+  }
+  if (offset < value.tail.size()) slice.tail = value.tail.substr(offset, size);
+  return slice;
+}
+
 void CheckValueSize(uint64_t size) {
   if (size > kMaxValueSize) {
     throw Error(Fault::kTooLarge, "a value holds at most 4 GiB").WithRemedy("spread the data over several cells");

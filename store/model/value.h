@@ -60,6 +60,9 @@ struct Value {
   [[nodiscard]] uint64_t size() const { return view().size(); }
 };
 
+// Up to `size` bytes of `value` from `offset` on, without reading any chunk.
+Value Slice(ValueView value, uint64_t offset, uint64_t size);
+
 // Throws unless a value may have this size.
 void CheckValueSize(uint64_t size);
 

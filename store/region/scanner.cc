@@ -61,6 +61,14 @@ class RowScanner final : public Scanner {
     return &cell_;
   }
 
+  Attributes RowAttributes() override {
+    if (!spec_.empty_rows || !lanes_.back().in_row) return {};
+    FamilyReader& reader = *lanes_.back().reader;
+    if (lane_ + 1 < lanes_.size()) reader.EnterRow(row_);
+    const auto record = reader.directory();
+    return record ? record->attributes : Attributes();
+  }
+
  private:
   void AddLane(std::string_view name, const FamilyLayout& layout) {
     bool whole = spec_.columns.empty();

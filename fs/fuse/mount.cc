@@ -1,0 +1,74 @@
+#include "fs/fuse/mount.h"
+
+#include <poll.h>
+
+#include <array>
+#include <boost/algorithm/string/replace.hpp>
+
+#include "fs/fuse/mounted.h"
+
+namespace cellfs {
+namespace {
+
+using Session = std::unique_ptr<fuse_session, decltype(&fuse_session_destroy)>;
+
+Session NewSession(Mounted& mounted, const MountOptions& options) {
+  std::string source = options.source;
+  boost::replace_all(source, "\\", "\\\\");
+  boost::replace_all(source, ",", "\\,");
+  std::string list = "-onoatime,subtype=cellfs,fsname=" + source;
+  if (options.read_only) list += ",ro";
+  if (options.allow_other) list += ",allow_other";
+  // The checks cost a request after each change of a directory, and root passes them all.
+  if (options.allow_other || geteuid() != 0) list += ",default_permissions";
+
+  std::string program = "cellfs";
+  std::array arguments = {program.data(), list.data()};
+  fuse_args parsed = FUSE_ARGS_INIT(arguments.size(), arguments.data());
+  Session session(fuse_session_new(&parsed, &Callbacks(), sizeof(fuse_lowlevel_ops), &mounted), fuse_session_destroy);
+  fuse_opt_free_args(&parsed);
+  if (!session) throw Error(Fault::kInvalid, "libfuse refuses the options {}", list);
+  return session;
+}
+
+}  // namespace
+
+struct Mount::Parts {
+  Parts(Database& database, const MountOptions& options)
+      : mounted(database, {options.usual_owner, {geteuid(), getegid()}, options.node_bytes}),
+        session(NewSession(mounted, options)) {}
+
+  Mounted mounted;
+  Session session;
+  std::optional<RequestLoop> loop;
+};
+
+Mount::Mount(Database& database, const std::filesystem::path& directory, const MountOptions& options)
+    : parts_(std::make_unique<Parts>(database, options)) {
+  if (fuse_session_mount(parts_->session.get(), directory.c_str()) != 0) {
+    throw Error(Fault::kIo, "cannot mount on {}", directory.native())
+        .WithRemedy(
+            "mounting needs the package fuse3 and access to /dev/fuse; allow_other needs root, or "
+            "user_allow_other in /etc/fuse.conf");
+  }
+  parts_->mounted.kernel.Connect(parts_->session.get());
+  parts_->loop.emplace(parts_->session.get());
+}
+
+Mount::~Mount() {
+  parts_->mounted.tree.Stop();
+  parts_->loop.reset();
+  parts_->mounted.kernel.Connect(nullptr);
+  fuse_session_unmount(parts_->session.get());
+}
+
+void Mount::Wait(int stop) {
+  std::array<pollfd, 2> events{{{parts_->loop->ended(), POLLIN, 0}, {stop, POLLIN, 0}}};
+  while (poll(events.data(), events.size(), -1) < 0) {
+  }
+  if (events[0].revents == 0) return;
+  parts_->loop.reset();
+  parts_->mounted.CloseHandles(true);
+}
+
+}  // namespace cellfs

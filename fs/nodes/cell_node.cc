@@ -1,0 +1,391 @@
+#include "fs/nodes/cell_node.h"
+
+#include <fcntl.h>
+
+namespace cellfs {
+namespace {
+
+// Sent along with the open, which saves a read and a getattr.
+constexpr uint64_t kLargestPushedValue = 16 << 10;
+
+bool Writes(int flags) { return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0; }
+
+}  // namespace
+
+class CellNode::CellHandle final : public Handle {
+ public:
+  explicit CellHandle(CellNode& node) : node_(node) {}
+
+  Caching TakeCaching() override { return std::move(caching); }
+
+  [[nodiscard]] bool IsCacheCurrent() const override {
+    const std::lock_guard lock(node_.mutex_);
+    return node_.changes_ == changes_at_open;
+  }
+
+  size_t Read(Call& /*call*/, uint64_t offset, std::span<char> out) override {
+    std::unique_lock lock(node_.mutex_);
+    const OpenCell& cell = node_.held_->cell;
+    if (cell.dirty() || !cell.stored() || cell.stored()->value.extents.empty()) return cell.Read(offset, out);
+    // The reads ahead of a large value need not take turns.
+    const Value value = Slice(cell.stored()->value.view(), offset, out.size());
+    lock.unlock();
+    return value.view().Read(0, out);
+  }
+
+  void Write(Call& call, const WriteRequest& request) override {
+    Edit(call, [&](OpenCell& cell, const OpenCell::Target& target) {
+      target.database.CheckRoom(request.bytes.size());
+      // The kernel drops it after each write.
+      node_.held_->draft_was_shown = false;
+      const auto offset = request.append ? std::nullopt : std::optional(request.offset);
+      if (cell.Write(target, writer, offset, request.bytes) != request.offset) node_.DropKernelCache(call);
+    });
+  }
+
+  void Allocate(Call& call, uint64_t size) override {
+    Edit(call, [&](OpenCell& cell, const OpenCell::Target& target) {
+      if (size > cell.size()) cell.Resize(target, writer, size);
+    });
+  }
+
+  void Flush(Call& call, uint64_t /*process*/) override {
+    const Locks locks(call, node_);
+    if (writer.failure) throw Error(*writer.failure);
+    if (writer.wrote) node_.Commit(call, &writer);
+  }
+
+  void Sync(Call& call) override {
+    {
+      const Locks locks(call, node_);
+      if (writer.failure) throw Error(*writer.failure);
+      node_.Commit(call, writer.wrote ? &writer : nullptr);
+      writer.lasting = true;
+    }
+    call.tree.database.Sync();
+  }
+
+  void Release(Call& call) override {
+    const Locks locks(call, node_);
+    const auto leave = [&] {
+      node_.held_->cell.Leave(writer);
+      if (--node_.held_->handles == 0) node_.SetNew(call, false);
+      node_.UnloadIfUnused();
+    };
+    try {
+      if (writer.wrote || node_.held_->cell.IsLastWriter(writer)) node_.Commit(call, &writer);
+    } catch (const Error&) {
+      leave();
+      throw;
+    }
+    leave();
+  }
+
+  Writer writer;
+  Caching caching;
+  uint32_t changes_at_open = 0;
+
+ private:
+  struct Locks {
+    Locks(Call& call, CellNode& node) : shape(call.tree.shape), cell(node.mutex_) {}
+
+    std::shared_lock<std::shared_mutex> shape;
+    std::lock_guard<std::mutex> cell;
+  };
+
+  template <typename Change>
+  void Edit(Call& call, const Change& change) {
+    const Locks locks(call, node_);
+    if (writer.failure) throw Error(*writer.failure);
+    node_.Attempt(call, writer, [&] { change(node_.held_->cell, node_.TargetOf(call)); });
+  }
+
+  CellNode& node_;  // The kernel keeps it for as long as it is open.
+};
+
+template <typename Action>
+void CellNode::Attempt(Call& call, Writer& writer, const Action& action) {
+  ++changes_;
+  try {
+    action();
+  } catch (const Error& error) {
+    DropKernelCache(call);
+    if (held_->unnamed) throw;
+    try {
+      held_->cell.Abandon(TargetOf(call), writer, error);
+      held_->cell.SetStored(Fetch(call));
+    } catch (const Error& second) {
+      if (second.fault() != Fault::kConditionFailed) call.tree.errors.Add(call.caller.uid, "undo", Path(), second);
+    }
+    SetNew(call, held_->is_new && held_->cell.dirty());
+    // A cell that the open itself created is gone again.
+    if (!held_->cell.Info()) call.stale.push_back({parent(), false});
+    throw;
+  }
+}
+
+Created CellNode::Create(Call& call, std::shared_ptr<CellNode> fresh, const Attributes& attributes, int flags) {
+  fresh->CheckWritable();
+  call.tree.database.CheckRoom(0);
+  const auto node = std::static_pointer_cast<CellNode>(call.tree.Adopt(std::move(fresh)));
+  const std::lock_guard lock(node->mutex_);
+  try {
+    node->Load(call);
+    OpenCell& cell = node->held_->cell;
+    // The lookup before this call found nothing, so the kernel has checked no permission on the cell.
+    if (cell.Info()) throw Error((flags & O_EXCL) != 0 ? Fault::kExists : Fault::kStale, "the cell has just appeared");
+
+    auto handle = std::make_unique<CellHandle>(*node);
+    const OpenCell::Target target = node->TargetOf(call);
+    cell.Begin(target, handle->writer, attributes);
+    if (!target.timestamp) {
+      auto history = call.tree.short_memory.TakeHistory(target.address, call.caller.thread);
+      if ((flags & O_EXCL) != 0 || !history.empty())
+        cell.Claim(target, handle->writer, std::move(history), (flags & O_EXCL) != 0);
+      node->SetNew(call, cell.dirty());
+    }
+    node->cached_ = Cached::kCurrent;
+    handle->caching.keep = node->IsTracked();
+    cell.Join(handle->writer);
+    ++node->held_->handles;
+    return {node, std::move(handle)};
+  } catch (const Error&) {
+    node->UnloadIfUnused();
+    call.tree.nodes.Forget(*node, 1);
+    throw;
+  }
+}
+
+std::optional<Status> CellNode::GetStatus(Call& call) {
+  const std::lock_guard lock(mutex_);
+  std::optional<VersionInfo> info;
+  uint64_t size = 0;
+  if (held_) {
+    Load(call);
+    info = held_->cell.Info();
+    size = held_->cell.size();
+    held_->draft_was_shown |= held_->cell.dirty();
+  } else if (const std::optional<Version> version = Fetch(call)) {
+    info = *version;
+    size = version->value.size();
+  }
+  if (!info) return std::nullopt;
+  Status status = call.tree.usual.Expand(S_IFREG, info->attributes, info->timestamp, info->commit);
+  status.inode = IsTracked() && info->attributes.inode ? *info->attributes.inode : PlaceInode();
+  status.size = size;
+  status.linked = !held_ || !held_->unnamed;
+  if (IsTracked() && status.linked) status.valid_until = info->expires;
+  return status;
+}
+
+void CellNode::SetStatus(Call& call, const StatusChange& change, Handle* handle) {
+  CheckWritable();
+  const std::lock_guard lock(mutex_);
+  const Unloader unloader{*this};
+  Load(call);
+  OpenCell& cell = held_->cell;
+  if (!cell.Info()) throw Error(Fault::kNotFound, "the cell no longer exists");
+
+  if (change.size && *change.size != cell.size()) {
+    CheckValueSize(*change.size);
+    Writer alone;
+    Writer& writer = handle ? static_cast<CellHandle*>(handle)->writer : alone;
+    Attempt(call, writer, [&] { cell.Resize(TargetOf(call), writer, *change.size); });
+    cell.Leave(alone);
+    if (!handle) Commit(call, &alone);
+  }
+
+  Attributes changes = change.attributes;
+  // The commit that is to come, or was just made, sets it anyway.
+  if (change.touch && (cell.dirty() || change.size)) changes.mtime_ns.reset();
+  if (changes == Attributes{}) return;
+  if (timestamp() && (!cell.dirty() || changes.WithoutMtime() != Attributes{})) {
+    throw Error(Fault::kNotPermitted, "a version has the permissions of its cell, and keeps its mtime");
+  }
+  const Attributes stored_changes = cell.dirty() ? changes.WithoutMtime() : changes;
+  if (cell.stored() && !held_->unnamed && stored_changes != Attributes{}) {
+    family().row().Apply(call, SetCellAttributes{{family().key(), key()}, stored_changes});
+    cell.SetStored(Fetch(call));
+  }
+  cell.SetAttributes(changes);
+}
+
+std::unique_ptr<Handle> CellNode::Open(Call& call, int flags) {
+  if (Writes(flags)) CheckWritable();
+  const std::lock_guard lock(mutex_);
+  const Unloader unloader{*this};
+  Load(call);
+  OpenCell& cell = held_->cell;
+  // This makes the kernel look the name up again.
+  if (!cell.Info() || held_->kernel_has_name) throw Error(Fault::kStale, "the cell no longer exists");
+
+  auto handle = std::make_unique<CellHandle>(*this);
+  if ((flags & O_TRUNC) != 0) {
+    cell.Resize(TargetOf(call), handle->writer, 0);
+    ++changes_;
+  }
+  handle->caching.keep = IsTracked() && cached_ != Cached::kDoubtful;
+  handle->changes_at_open = changes_;
+  const uint64_t size = cell.size();
+  if (IsTracked() && cached_ == Cached::kNothing && !Writes(flags) && held_->handles == 0 && size > 0 &&
+      size <= kLargestPushedValue) {
+    std::string& contents = handle->caching.contents.emplace(size, '\0');
+    contents.resize(cell.Read(0, contents));
+  }
+  cached_ = Cached::kCurrent;
+  if (Writes(flags)) cell.Join(handle->writer);
+  ++held_->handles;
+  return handle;
+}
+
+bool CellNode::Refresh(Call& call) {
+  const std::lock_guard lock(mutex_);
+  ++changes_;
+  if (cached_ == Cached::kCurrent) cached_ = Cached::kDoubtful;
+  if (!held_ || held_->unnamed) return false;
+  try {
+    Reload(call);
+  } catch (const Error& error) {
+    // Its table is gone, or cannot be read. What is open stays readable.
+    if (error.fault() == Fault::kNotFound) Unname(call);
+    held_->kernel_has_name = held_->unnamed;
+  }
+  return held_->unnamed;
+}
+
+std::string CellNode::Name() const { return label().hidden ? key() : NameOfKey(key(), KeyKind::kQualifier); }
+
+void CellNode::Remove(Call& call) {
+  const std::lock_guard lock(mutex_);
+  const Unloader unloader{*this};
+  // An open that has just looked the name up must still find the value.
+  Load(call);
+  if (!held_->cell.Info() || held_->unnamed) throw Error(Fault::kNotFound, "the cell no longer exists");
+  if (held_->cell.stored()) family().row().Apply(call, DeleteColumn{{family().key(), key()}});
+  Unname(call);
+}
+
+std::optional<Version> CellNode::PrepareToMove(Call& call) {
+  const std::lock_guard lock(mutex_);
+  if (!held_) return std::nullopt;
+  Commit(call, nullptr);
+  return held_->cell.stored();
+}
+
+void CellNode::NoteMoved(Call& call, const std::optional<Version>& before, const MutationResult& moved) {
+  const std::lock_guard lock(mutex_);
+  if (held_ && before) held_->cell.NoteMoved(before->timestamp, moved.written);
+  call.stale.push_back({shared_from_this(), false});
+  NoteExpiry(call, moved.written);
+}
+
+void CellNode::PrepareToBeReplaced(Call& call, IfExists if_exists) {
+  const std::lock_guard lock(mutex_);
+  if (held_ && held_->is_new && if_exists == IfExists::kFail) throw Error(Fault::kExists, "the destination exists");
+  Load(call);
+}
+
+void CellNode::LoseName(Call& call) {
+  const std::lock_guard lock(mutex_);
+  Unname(call);
+}
+
+void CellNode::CheckWritable() const {
+  if (!family().IsLive()) family().Refuse();
+}
+
+OpenCell::Target CellNode::TargetOf(Call& call) const {
+  return {call.tree.database, family().AddressOf(qualifier()), timestamp()};
+}
+
+std::optional<Version> CellNode::Fetch(Call& call) const {
+  Database& database = call.tree.database;
+  const Scope& scope = family().scope();
+  const Column column{family().key(), qualifier()};
+  if (!timestamp()) return scope.Newest(database, *scope.Open(database), family().row().key(), column);
+  for (Version& version : scope.Versions(database, *scope.Open(database), family().row().key(), column)) {
+    if (version.timestamp == timestamp()) return std::move(version);
+  }
+  return std::nullopt;
+}
+
+void CellNode::Load(Call& call) {
+  if (!held_) {
+    auto held = std::make_unique<Held>();
+    held->cell.SetStored(Fetch(call));
+    held_ = std::move(held);
+    return;
+  }
+  if (held_->unnamed) return;
+  const auto& stored = held_->cell.stored();
+  const bool may_have_expired = stored && stored->expires != kEndOfTime && stored->expires <= call.tree.database.Now();
+  if (!IsTracked() || may_have_expired || held_->handles == 0) Reload(call);
+}
+
+void CellNode::Reload(Call& call) {
+  std::optional<Version> stored = Fetch(call);
+  if (!stored && !held_->cell.dirty() && held_->handles > 0) {
+    Unname(call);
+    held_->kernel_has_name = true;
+    return;
+  }
+  held_->cell.SetStored(std::move(stored));
+}
+
+void CellNode::UnloadIfUnused() {
+  if (held_ && held_->handles == 0 && !held_->unnamed) held_.reset();
+}
+
+void CellNode::Unname(Call& call) {
+  held_->unnamed = true;
+  SetNew(call, false);
+  call.tree.nodes.Detach(*this);
+}
+
+void CellNode::SetNew(Call& call, bool is_new) {
+  if (std::exchange(held_->is_new, is_new) == is_new) return;
+  if (is_new) {
+    call.tree.new_cells.Add(*this, held_->cell.Info().value().attributes.inode.value());
+  } else {
+    call.tree.new_cells.Remove(*this);
+  }
+}
+
+void CellNode::Commit(Call& call, Writer* writer) {
+  if (held_->unnamed) return;
+  OpenCell& cell = held_->cell;
+  const bool existed = cell.stored().has_value();
+  const bool was_dirty = cell.dirty();
+  const uint64_t size = cell.size();
+  Writer nobody;
+  Attempt(call, writer ? *writer : nobody, [&] { cell.Commit(TargetOf(call), writer); });
+  if (!was_dirty) return;
+  SetNew(call, false);
+  // An append went behind a value that someone else has changed.
+  if (cell.size() != size) DropKernelCache(call);
+  if (timestamp()) {
+    family().MarkCellStale(call, qualifier());
+    return;
+  }
+  // Its mtime is now that of the version.
+  if (std::exchange(held_->draft_was_shown, false)) call.stale.push_back({shared_from_this(), false});
+  if (!existed) call.stale.push_back({parent(), false});
+  NoteExpiry(call, cell.stored());
+}
+
+void CellNode::NoteExpiry(Call& call, const std::optional<Version>& written) {
+  if (!written || written->expires == kEndOfTime) return;
+  // The directories were cached as lasting, and may now go with this cell.
+  for (std::shared_ptr<Node> node :
+       {shared_from_this(), std::shared_ptr<Node>(parent()), std::shared_ptr<Node>(parent()->parent())}) {
+    call.stale.push_back({std::move(node), false});
+  }
+}
+
+void CellNode::DropKernelCache(Call& call) {
+  cached_ = Cached::kDoubtful;
+  call.stale.push_back({shared_from_this(), false});
+  call.tree.InvalidateLater(shared_from_this());
+}
+
+}  // namespace cellfs

@@ -1,0 +1,116 @@
+#include "fs/nodes/family_node.h"
+
+#include "fs/nodes/cell_node.h"
+#include "fs/nodes/version_nodes.h"
+
+namespace cellfs {
+namespace {
+
+std::shared_ptr<CellNode> KnownCell(Call& call, const DirectoryNode& family, std::string_view qualifier) {
+  return std::static_pointer_cast<CellNode>(call.tree.nodes.Find(family, {.key = qualifier}));
+}
+
+}  // namespace
+
+std::optional<Status> FamilyNode::GetStatus(Call& call) {
+  Database& database = call.tree.database;
+  return StatusOf(call, scope().GetDirectory(database, *scope().Open(database), row().key(), key()));
+}
+
+void FamilyNode::List(Call& call, std::optional<std::string_view> after, const EntrySink& sink) {
+  auto spec = scope().RowSpec(call.tree.database, row().key(), key());
+  if (!spec) return;
+  if (after) spec->first_qualifier = std::string(*after) + '\0';
+  // Before the view, so that a cell that commits meanwhile is in one of the two.
+  const std::map<std::string, uint64_t> new_cells = call.tree.new_cells.In(*this);
+  const auto scanner = scope().Open(call.tree.database)->Scan(*spec);
+  scanner->NextRow();
+
+  const auto add = [&](std::string_view qualifier, uint64_t inode) {
+    return sink({NameOfKey(qualifier, KeyKind::kQualifier), qualifier, S_IFREG, inode});
+  };
+  auto next_new = new_cells.lower_bound(spec->first_qualifier);
+  while (true) {
+    const ScannedCell* cell = scanner->NextCell();
+    for (; next_new != new_cells.end() && (!cell || next_new->first <= cell->qualifier); ++next_new) {
+      if ((!cell || next_new->first != cell->qualifier) && !add(next_new->first, next_new->second)) return;
+    }
+    if (!cell || !add(cell->qualifier, InodeOf(cell->qualifier, cell->attributes))) return;
+  }
+}
+
+Created FamilyNode::Create(Call& call, std::string_view name, mode_t mode, int flags) {
+  const Attributes attributes = NewAttributes(call, S_IFREG | mode);
+  return CellNode::Create(call, std::make_shared<CellNode>(self(), PlainQualifierOf(call, name)), attributes, flags);
+}
+
+void FamilyNode::Unlink(Call& call, std::string_view name) {
+  CheckLive();
+  if (name.starts_with('@')) Refuse();
+  if (const auto version = ParseVersionName(name)) {
+    RemoveVersion(call, KeyToCreate(QualifierOf(call, version->cell)), version->timestamp.value_or(kEndOfTime));
+    return;
+  }
+  // The kernel has just looked it up.
+  const auto cell = KnownCell(call, *this, PlainQualifierOf(call, name));
+  if (!cell) throw Error(Fault::kNotFound, "the cell no longer exists");
+  cell->Remove(call);
+}
+
+void FamilyNode::Rename(Call& call, std::string_view name, DirectoryNode& target, std::string_view new_name,
+                        IfExists if_exists) {
+  const FamilyNode& peer = Peer<FamilyNode>(target);
+  const CellAddress from = AddressOf(PlainQualifierOf(call, name));
+  const CellAddress to = peer.AddressOf(peer.PlainQualifierOf(call, new_name));
+  const auto cell = KnownCell(call, *this, from.column.qualifier);
+  const auto replaced = KnownCell(call, peer, to.column.qualifier);
+  if (!cell) throw Error(Fault::kNotFound, "the cell no longer exists");
+  Tree& tree = call.tree;
+
+  const std::optional<Version> before = cell->PrepareToMove(call);
+  if (replaced) replaced->PrepareToBeReplaced(call, if_exists);
+  auto view_before = tree.database.Read(from.table);
+  const MutationResult moved =
+      tree.database.MoveCell(from, to, if_exists, tree.short_memory.TakeHistory(to, call.caller.thread));
+  if (replaced) replaced->LoseName(call);
+  tree.nodes.Move(*this, from.column.qualifier, target, to.column.qualifier);
+  cell->NoteMoved(call, before, moved);
+  tree.short_memory.NoteRename(from, call.caller.thread, std::move(view_before));
+  tree.RemindToExpire();
+}
+
+void FamilyNode::RemoveVersion(Call& call, std::string_view qualifier, Timestamp timestamp) {
+  CheckLive();
+  row().Apply(call, DeleteVersion{{key(), std::string(qualifier)}, timestamp});
+  MarkCellStale(call, qualifier);
+}
+
+void FamilyNode::MarkCellStale(Call& call, std::string_view qualifier) {
+  call.tree.MarkStale(call, KnownCell(call, *this, qualifier));
+  call.stale.push_back({self(), false});
+  call.stale.push_back({parent(), false});
+}
+
+std::shared_ptr<Node> FamilyNode::StoredChild(Call& call, std::string_view name) {
+  const auto version = ParseVersionName(name);
+  auto qualifier = QualifierOf(call, version ? version->cell : name);
+  if (!qualifier) return nullptr;
+  if (version)
+    return MakeVersionNode(std::static_pointer_cast<FamilyNode>(self()), name, *qualifier, version->timestamp);
+  return std::make_shared<CellNode>(self(), std::move(*qualifier));
+}
+
+void FamilyNode::SetAttributes(Call& call, const Attributes& changes) {
+  row().Apply(call, SetDirectoryAttributes{key(), changes});
+}
+
+std::optional<std::string> FamilyNode::QualifierOf(Call& call, std::string_view name) const {
+  return QualifierOfName(name, row().key(), key(), [&] { return scope().Open(call.tree.database); });
+}
+
+std::string FamilyNode::PlainQualifierOf(Call& call, std::string_view name) const {
+  if (const auto version = ParseVersionName(name)) throw VersionNameRefusal(name);
+  return KeyToCreate(QualifierOf(call, name));
+}
+
+}  // namespace cellfs

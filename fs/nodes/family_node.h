@@ -1,0 +1,41 @@
+#pragma once
+
+#include "fs/nodes/row_node.h"
+
+namespace cellfs {
+
+// A directory of cells.
+class FamilyNode final : public StoredDirectory {
+ public:
+  using StoredDirectory::StoredDirectory;
+
+  std::optional<Status> GetStatus(Call& call) override;
+  [[nodiscard]] bool IsLive() const override { return row().IsLive(); }
+
+  void List(Call& call, std::optional<std::string_view> after, const EntrySink& sink) override;
+  Created Create(Call& call, std::string_view name, mode_t mode, int flags) override;
+  void Unlink(Call& call, std::string_view name) override;
+  void Rename(Call& call, std::string_view name, DirectoryNode& target, std::string_view new_name,
+              IfExists if_exists) override;
+
+  [[nodiscard]] const RowNode& row() const { return static_cast<const RowNode&>(*parent()); }
+  [[nodiscard]] const Scope& scope() const { return row().table().scope(); }
+  [[nodiscard]] CellAddress AddressOf(std::string_view qualifier) const {
+    return {scope().table, row().key(), {key(), std::string(qualifier)}};
+  }
+
+  void RemoveVersion(Call& call, std::string_view qualifier, Timestamp timestamp);
+  // After a change of the cell that did not go through its own name.
+  void MarkCellStale(Call& call, std::string_view qualifier);
+
+ private:
+  std::shared_ptr<Node> StoredChild(Call& call, std::string_view name) override;
+  void SetAttributes(Call& call, const Attributes& changes) override;
+  [[nodiscard]] HelpTopic Topic() const override { return HelpTopic::kFamily; }
+
+  std::optional<std::string> QualifierOf(Call& call, std::string_view name) const;
+  // For a name that is to be created or renamed.
+  std::string PlainQualifierOf(Call& call, std::string_view name) const;
+};
+
+}  // namespace cellfs
