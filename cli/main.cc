@@ -1,0 +1,94 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "cli/import_command.h"
+#include "cli/mount_commands.h"
+#include "cli/name_command.h"
+#include "cli/store_commands.h"
+#include "store/model/error.h"
+
+namespace cellfs {
+namespace {
+
+// Each command holds its arguments, and leaves its exit status in `status`.
+
+void AddMount(CLI::App& app) {
+  auto* mount = app.add_subcommand("mount", "Show a store as files. Creates both directories if they are absent.");
+  const auto request = std::make_shared<MountRequest>();
+  mount->add_option("STORE", request->store, "The directory that holds the data")->required();
+  mount->add_option("DIR", request->directory, "Where it appears")->required();
+  mount->add_flag("-f,--foreground", request->foreground, "Stay in the foreground, and log to standard error");
+  mount->add_option("-o,--options", request->options, kMountOptionsHelp)->delimiter(',')->allow_extra_args(false);
+  mount->callback([request] { RunMount(*request); });
+
+  auto* unmount = app.add_subcommand("unmount", "Unmount, and wait until the store is closed.");
+  unmount->add_option("DIR", request->directory, "The mount point")->required();
+  unmount->callback([request] { RunUnmount(request->directory); });
+}
+
+void AddImport(CLI::App& app, int& status) {
+  auto* import = app.add_subcommand("import", "Load CSV, TSV or JSON Lines into a mounted table, all or nothing.");
+  const auto options = std::make_shared<ImportOptions>();
+  import->add_option("TABLE_DIR", options->table, "The table's directory")->required();
+  import->add_option("FILE", options->files, "Files to read; - or none for standard input");
+  import->add_option("--key", options->key, "The key's columns, joined by # (default: the first)")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  import->add_option("--family", options->family, "The family of columns that name none");
+  import->add_option("--delimiter", options->delimiter, "The character between fields, or \\t");
+  import
+      ->add_option("--columns", options->columns,
+                   "The columns of a file without a header, as row,F:Q or as ImportTsv's")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  import->add_flag("--dry-run", options->dry_run, "Check and count, and store nothing");
+  import->add_option("--rejects", options->rejects, "Store the good records, write the others here, and exit 2");
+  import->callback([options, &status] { status = RunImport(*options); });
+}
+
+void AddName(CLI::App& app) {
+  auto* name = app.add_subcommand("name", "Print the file name of a key.");
+  const auto request = std::make_shared<NameRequest>();
+  name->add_option("KEY", request->text, "The key, or with --decode the name")->required();
+  auto* hex = name->add_flag("--hex", request->hex, "The key is in hexadecimal");
+  name->add_flag("--shell", request->shell, "The key has \\xNN escapes, as in the hbase shell")->excludes(hex);
+  name->add_flag("--decode", request->decode, "Print the key of a name");
+  name->add_flag("--qualifier", request->qualifier,
+                 "The key is a qualifier, whose name must not look like a version's");
+  name->callback([request] {
+    const std::string line = RunName(*request) + '\n';
+    std::fwrite(line.data(), 1, line.size(), stdout);
+  });
+}
+
+int Run(int count, char** arguments) {
+  CLI::App app("cellfs shows an HBase-style database as files.", "cellfs");
+  app.require_subcommand(1);
+  app.set_version_flag("--version", "cellfs " CELLFS_VERSION);
+  int status = 0;
+  AddMount(app);
+  AddImport(app, status);
+  AddName(app);
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 1;
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace cellfs
+
+int main(int count, char** arguments) {
+  try {
+    return cellfs::Run(count, arguments);
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "cellfs: %s\n", failure.what());
+    const auto* error = dynamic_cast<const cellfs::Error*>(&failure);
+    if (error && !error->remedy().empty()) std::fprintf(stderr, "cellfs: %s\n", error->remedy().c_str());
+    return 1;
+  }
+}
