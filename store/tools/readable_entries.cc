@@ -1,0 +1,103 @@
+#include "store/tools/readable_entries.h"
+
+#include <deque>
+
+#include "store/format/block.h"
+#include "store/model/error.h"
+
+namespace cellfs {
+namespace {
+
+class ReadableCursor final : public Cursor {
+ public:
+  ReadableCursor(const StoreFile& file, std::function<void(const DamagedPart&)> report)
+      : file_(file), report_(std::move(report)) {}
+
+  void Seek(const Key& /*key*/) override {
+    partitions_.clear();
+    blocks_.clear();
+    entries_.clear();
+    Load({}, [&] { partitions_ = Children(file_.top().index, {}); });
+    Next();
+  }
+
+  void Next() override {
+    if (!entries_.empty()) entries_.pop_front();
+    while (entries_.empty() && !(blocks_.empty() && partitions_.empty())) {
+      if (blocks_.empty()) {
+        const Child partition = Take(partitions_);
+        Load(partition, [&] { blocks_ = Children(file_.ReadPartition(partition.handle).index, partition.first_row); });
+      } else {
+        const Child block = Take(blocks_);
+        Load(block, [&] {
+          block_ = file_.Read(block.handle);
+          entries_ = Decode(block_->bytes());
+        });
+      }
+    }
+    entry_ = entries_.empty() ? nullptr : &entries_.front();
+  }
+
+  std::optional<std::string> RowBefore(std::optional<std::string_view> /*row*/) override {
+    throw Error(Fault::kNotSupported, "a file that may be damaged is read forward only");
+  }
+
+ private:
+  struct Child {
+    BlockHandle handle;
+    std::string first_row;
+    std::optional<std::string> last_row;
+  };
+
+  static Child Take(std::deque<Child>& children) {
+    Child first = std::move(children.front());
+    children.pop_front();
+    return first;
+  }
+
+  void Load(const Child& child, const std::function<void()>& read) {
+    if (const auto cause = DamageIn(read)) report_({*cause, child.first_row, child.last_row});
+  }
+
+  [[nodiscard]] std::deque<Entry> Decode(std::string_view block) const {
+    std::deque<Entry> entries;
+    BlockReader reader;
+    reader.Reset(block, file_.info().base);
+    for (bool found = reader.First(); found; found = reader.Next()) entries.push_back(reader.entry());
+    return entries;
+  }
+
+  [[nodiscard]] std::deque<Child> Children(std::string_view index, std::string first_row) const {
+    std::deque<Child> children;
+    for (const Entry& entry : Decode(index)) {
+      children.push_back(
+          {BlockHandle::Decode(entry.value), std::exchange(first_row, entry.row), std::string(entry.row)});
+    }
+    return children;
+  }
+
+  const StoreFile& file_;
+  std::function<void(const DamagedPart&)> report_;
+  std::deque<Child> partitions_;
+  std::deque<Child> blocks_;
+  std::shared_ptr<const Block> block_;
+  std::deque<Entry> entries_;  // They point into the block.
+};
+
+}  // namespace
+
+std::unique_ptr<Cursor> ReadableEntries(const StoreFile& file, std::function<void(const DamagedPart&)> report) {
+  return std::make_unique<ReadableCursor>(file, std::move(report));
+}
+
+std::optional<std::string> DamageIn(const std::function<void()>& read) {
+  try {
+    read();
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kIo) throw;
+    return error.what();
+  }
+}
+
+}  // namespace cellfs
