@@ -54,7 +54,14 @@ void ColumnLayout::FindKeyFields() {
     }
     key_fields_.push_back(static_cast<size_t>(found - names_.begin()));
   }
-  if (key_fields_.empty()) key_fields_.push_back(0);
+  if (key_fields_.empty()) {
+    // An export whose columns were moved would otherwise be keyed by one of its cells.
+    if (names_.front().find(':') != std::string::npos && std::ranges::count(names_, kKeyColumnName) > 0) {
+      throw Error(Fault::kInvalid, "either the first column, {}, or \"row\" may be the key", Quoted(names_.front()))
+          .WithRemedy("move the key to the front, or name it with cellfs import --key");
+    }
+    key_fields_.push_back(0);
+  }
   for (const size_t index : key_fields_) {
     if (!names_[index].empty() && std::ranges::count(names_, names_[index]) > 1) {
       throw Error(Fault::kInvalid, "the column {} is repeated", Quoted(names_[index]));

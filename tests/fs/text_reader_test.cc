@@ -73,6 +73,7 @@ TEST(CsvImport, DoubtfulFilesAreRefusedWithLineAndCause) {
   ExpectRefused("id,a\r\nx,\"1\r\n2\"\r\ny,1,2\r\n", Csv(), "line 4: the record has 3 fields, but the header has 2");
   ExpectRefused("id,a,b\nx,1\n", Csv(), "line 2: the record has 2 fields");
   ExpectRefused("id,a,d:a\n", Csv(), "line 1: the column \"d:a\" is repeated");
+  ExpectRefused("f:a,row\n", Csv(), "line 1: either the first column");
   ExpectRefused("id,a,id\n", Csv(), "line 1: the column \"id\" is repeated");
   ExpectRefused("id,a\nx,\"1\ny,2\n", Csv(), "line 2: a quote is never closed");
   ExpectRefused("id,a\nx,\"1\"2\n", Csv(), "line 2: text follows a closing quote");
