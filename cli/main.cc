@@ -48,6 +48,30 @@ void AddImport(CLI::App& app, int& status) {
   import->callback([options, &status] { status = RunImport(*options); });
 }
 
+void AddStoreCommands(CLI::App& app, int& status) {
+  struct Paths {
+    std::filesystem::path source;
+    std::filesystem::path destination;
+  };
+  const auto paths = std::make_shared<Paths>();
+
+  auto* backup = app.add_subcommand("backup", "Copy a mounted store consistently. A second run copies only new files.");
+  backup->add_option("DIR", paths->source, "The mount point")->required();
+  backup->add_option("DEST", paths->destination, "A new directory, or an earlier backup of this store")->required();
+  backup->callback([paths, &status] { status = RunBackup(paths->source, paths->destination); });
+
+  auto* check = app.add_subcommand("check", "Verify a store that is not mounted, and name what is damaged.");
+  check->add_option("STORE", paths->source, "The directory that holds the data")->required();
+  const auto* salvage = check->add_option("--salvage", paths->destination, "Copy all that is readable to a new store");
+  check->callback([paths, salvage, &status] {
+    status = RunCheck(paths->source, *salvage ? std::optional(paths->destination) : std::nullopt);
+  });
+
+  auto* dump = app.add_subcommand("dump", "Print the entries of a log or a store file.");
+  dump->add_option("FILE", paths->source, "A .log or .cells file of a store")->required();
+  dump->callback([paths, &status] { status = RunDump(paths->source); });
+}
+
 void AddName(CLI::App& app) {
   auto* name = app.add_subcommand("name", "Print the file name of a key.");
   const auto request = std::make_shared<NameRequest>();
@@ -70,6 +94,7 @@ int Run(int count, char** arguments) {
   int status = 0;
   AddMount(app);
   AddImport(app, status);
+  AddStoreCommands(app, status);
   AddName(app);
   try {
     app.parse(count, arguments);
