@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstdio>
 #include <cstring>
@@ -339,7 +340,12 @@ void Readdir(fuse_req_t request, fuse_ino_t node, size_t size, off_t offset, fus
       if (used == 0) throw;
     }
   });
-  if (served) fuse_reply_buf(request, buffer.data(), used);
+  if (!served) return;
+  // After an empty reply the kernel would answer later listings from its cache, which misses what expires or changes
+  // without a new mtime. A fragment too short to be an entry ends the listing as well, and leaves that cache unused.
+  static constexpr std::array<char, 8> kFragment{};
+  const std::span<const char> reply = used > 0 ? std::span<const char>(buffer.first(used)) : kFragment;
+  fuse_reply_buf(request, reply.data(), reply.size());
 }
 
 void Fsyncdir(fuse_req_t request, fuse_ino_t node, int /*data_only*/, fuse_file_info* /*file*/) {
