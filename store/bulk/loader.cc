@@ -132,7 +132,8 @@ void Loader::Stage(Batch& batch) {
   if (IsSmall()) {
     Walk(basis, schema, [&](ImportFamily family, const Entry& entry) {
       const FamilyLayout& layout = LayoutOf(family, schema);
-      batch.Add(table_.get(), layout.id, entry, &layout == &schema.rows || entry.timestamp == kAtCommit);
+      batch.Add(table_.get(), layout.id, entry,
+                rows_change_ && (&layout == &schema.rows || entry.timestamp == kAtCommit));
     });
     return;
   }
@@ -290,7 +291,7 @@ void Loader::StageFiles(Batch& batch) {
     if (core_.StateOf(*table_)->RegionOf(part.rows.start).record->rows.start == part.rows.start) continue;
     upkeep_.partitioner.SplitLocked(table_, part.rows.start);
   }
-  batch.NoteIngest(*table_);
+  batch.NoteIngest(*table_, rows_change_);
   batch.NoteStep(last_plain_step_.value_or(0));
   batch.Change(table_, [this](TableState& state, Timestamp commit) { Install(state, commit); });
 }
@@ -304,7 +305,8 @@ void Loader::Install(TableState& state, Timestamp commit) {
       const auto before = state.regions[index]->record;
       if (part.rows.EndsBy(before->rows.start)) break;
       RegionRecord& record = state.EditRegion(*before).second;
-      record.clock_floor = record.rows_changed = commit;
+      record.clock_floor = commit;
+      if (rows_change_) record.rows_changed = commit;
       const bool whole = record.rows.Intersect(part.rows) == part.rows;
       for (const auto& [family, file] : part.files) {
         FileRef share = FileRef::Whole(file);

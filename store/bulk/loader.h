@@ -23,6 +23,8 @@ class Loader {
   ImportFamily Use(const std::optional<Family>& family);
   // The commit makes this change first.
   void AlterSchema(std::function<void(TableSchema&)> change) { alter_ = std::move(change); }
+  // No row will come or go, so the table's own directory keeps its mtime.
+  void KeepRows() { rows_change_ = false; }
 
   // A put whose timestamp is kAtCommit is a plain write: it becomes the newest version, and inherits attributes.
   void Add(ImportFamily family, Entry entry, ValueView value = {});
@@ -71,6 +73,7 @@ class Loader {
   std::shared_ptr<Table> table_;
   std::vector<std::optional<Family>> families_;
   std::function<void(TableSchema&)> alter_;
+  bool rows_change_ = true;
 
   Spool spool_;
   uint64_t next_step_ = 0;

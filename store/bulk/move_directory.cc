@@ -61,6 +61,8 @@ void MoveRow(const End& from, const Directory& directory, const End& to) {
 void MoveOneFamily(const End& from, const End& to) {
   const TableSchema& schema = *from.basis.schema;
   MoveFamily(from, *schema.info.FindFamily(from.address.family.value()), to, to.address.family.value());
+  from.loader.KeepRows();
+  to.loader.KeepRows();
   to.RewriteRow(false);
   if (&from.loader == &to.loader && from.address.row == to.address.row) return;
   from.RewriteRow(std::ranges::none_of(schema.layouts, [&](const FamilyLayout& other) {

@@ -36,7 +36,7 @@ class Batch {
   // The edit runs under the commit lock, on a copy, and may throw to call the commit off.
   void Change(std::shared_ptr<Table> table, Edit edit) { edits_.emplace_back(std::move(table), std::move(edit)); }
   // For data that comes in files: the edit changes what the table holds.
-  void NoteIngest(Table& table) { ingested_.push_back(&table); }
+  void NoteIngest(Table& table, bool rows_changed) { ingested_.emplace_back(&table, rows_changed); }
   // Some put has the timestamp commit + step, which the clock must pass.
   void NoteStep(uint64_t step) { last_step_ = std::max(last_step_, step); }
 
@@ -54,7 +54,7 @@ class Batch {
   Encoder bytes_;
   std::vector<Item> items_;
   std::vector<std::pair<std::shared_ptr<Table>, Edit>> edits_;
-  std::vector<Table*> ingested_;
+  std::vector<std::pair<Table*, bool>> ingested_;  // With whether rows came or went.
   uint64_t last_step_ = 0;
 };
 

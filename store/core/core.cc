@@ -118,7 +118,10 @@ class Core::Committer {
       item.table->last_change_ = commit_;
       if (item.rows_changed) item.table->rows_changed_ = commit_;
     }
-    for (Table* table : batch_.ingested_) table->last_change_ = table->rows_changed_ = commit_;
+    for (const auto& [table, rows_changed] : batch_.ingested_) {
+      table->last_change_ = commit_;
+      if (rows_changed) table->rows_changed_ = commit_;
+    }
     if (!data.empty() || !batch_.ingested_.empty()) core_.last_write_.store(commit_, std::memory_order_relaxed);
     if (!batch_.edits_.empty()) ++core_.meta_changes_;
     core_.visible_ = commit_;

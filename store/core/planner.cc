@@ -117,7 +117,8 @@ void Planner::Plan(const Put& put) {
                          committed.PutMustRead(family.id, provisional_commit_, put.attributes != Attributes());
   std::optional<Version> newest;
   if (must_read) newest = (step_ > 0 ? Reader() : committed).Newest(row_, family, qualifier);
-  if (keep_directories_ && !newest) Touch(family).created = qualifier;
+  // With attributes of its own it is another file, even under an old name.
+  if (keep_directories_ && (!newest || put.replace_attributes)) Touch(family).created = qualifier;
 
   Version version{{.timestamp = put.timestamp.value_or(kAtCommit), .ttl = put.ttl, .attributes = put.attributes}};
   if (newest && !put.timestamp) {
