@@ -59,7 +59,8 @@ bool IsWithin(const path& inner, const path& outer) { return std::ranges::mismat
 void PrepareMountPoint(const path& directory, const path& store) {
   // The daemon would wait for itself, or the store would no longer hold only its own files.
   if (IsWithin(store, directory) || IsWithin(directory, store)) {
-    throw Error(Fault::kInvalid, "the store and the mount point must not lie within each other");
+    throw Error(Fault::kInvalid, "the store {} and the mount point {} must not lie within each other", store.native(),
+                directory.native());
   }
   while (const auto mount = FindMount(directory)) {
     if (!IsDead(*mount)) {
