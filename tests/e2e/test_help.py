@@ -9,7 +9,7 @@ def test_every_directory_has_help_on_what_can_be_done_there(fs):
     fs.sh("mkdir t/@snapshots/s")
     topics = {"..": "@errors", ".": "mkdir", "t": "@ctl", "t/r": "famil", "t/r/f": "version", "t/r/f/q@": "version",
               "t/@families": "famil", "t/@families/f": "ttl", "t/@settings": "region_size", "t/@snapshots": "mkdir",
-              "t/@snapshots/s": "@", "t/@prefix=r": "@", "t/@sized": "@", "../hbase": "meta"}
+              "t/@snapshots/s": "@", "t/@prefix=r": "@", "t/@sized": "@", "../hbase": "table"}
     for folder, topic in topics.items():
         assert topic in fs.sh(f"cat {folder}/@help"), folder
     fs.fails("echo mine > t/@help")

@@ -86,9 +86,10 @@ def test_raw_bytes_are_refused_with_their_spelling(fs, raw, spelling):
 
 
 def test_a_file_named_like_a_version_never_vanishes_into_history(fs):
-    fs.put("t/r/f/q", "x")
+    cell = fs.put("t/r/f/q", "x")
     fs.fails("cp t/r/f/q t/r/f/backup@2024", errno.EINVAL)
-    fs.fails("mv t/r/f/q t/r/f/q@2024", errno.EINVAL)
+    with refused(errno.EINVAL):
+        cell.rename(cell.with_name("q@2024"))
     assert fs.lines("ls t/r/f") == ["q"]
     assert fs.versions("t/r/f/q") == ["x"]
 

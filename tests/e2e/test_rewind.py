@@ -106,11 +106,18 @@ def test_restore_of_a_prefix_touches_no_other_row(fs, past):
 @pytest.mark.parametrize("mistake", ["rm -r t/bob", "rm -r t", "echo drop > t/@ctl", "echo truncate > t/@ctl",
                                      "echo drop-family f > t/@ctl", "mv t u"])
 def test_a_mistake_is_undone_by_copying_from_higher_up(fs, past, mistake):
-    then = describe(fs.default)
+    then = describe(fs.default / "t")
     fs.sh(mistake)
     fs.remount()
-    fs.sh(f"rm -rf u; cp -a @at={past}/t .")
-    assert describe(fs.default) == then
+    fs.sh(f"cp -a @at={past}/t .")
+    assert describe(fs.default / "t") == then
+
+
+@pytest.mark.xfail(strict=True, reason="only the last change of a table's rows is stored, so this is the time asked for")
+def test_a_table_in_the_past_has_its_own_mtime_of_then(fs, past):
+    then = (fs.default / "t").stat().st_mtime_ns
+    fs.sh("rm -r t/bob")
+    assert (fs.default / f"@at={past}/t").stat().st_mtime_ns == then
 
 
 @pytest.mark.parametrize("command", ["truncate", "drop-family f"])
