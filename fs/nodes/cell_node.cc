@@ -357,10 +357,18 @@ void CellNode::Commit(Call& call, Writer* writer) {
   const bool existed = cell.stored().has_value();
   const bool was_dirty = cell.dirty();
   const uint64_t size = cell.size();
+  // A new cell has been in its directory since its open, whose time is its inode number.
+  std::optional<int64_t> directory_mtime;
+  if (held_->is_new) {
+    directory_mtime =
+        family().MtimeSetSince(call, static_cast<Timestamp>(cell.Info().value().attributes.inode.value()));
+  }
   Writer nobody;
   Attempt(call, writer ? *writer : nobody, [&] { cell.Commit(TargetOf(call), writer); });
   if (!was_dirty) return;
   SetNew(call, false);
+  if (directory_mtime)
+    family().row().Apply(call, SetDirectoryAttributes{family().key(), {.mtime_ns = directory_mtime}});
   // An append went behind a value that someone else has changed.
   if (cell.size() != size) DropKernelCache(call);
   if (timestamp()) {

@@ -91,6 +91,12 @@ void FamilyNode::MarkCellStale(Call& call, std::string_view qualifier) {
   call.stale.push_back({parent(), false});
 }
 
+std::optional<int64_t> FamilyNode::MtimeSetSince(Call& call, Timestamp time) const {
+  if (mtime_set_at_ < time) return std::nullopt;
+  const auto directory = scope().Open(call.tree.database)->GetDirectory(row().key(), key());
+  return directory ? directory->attributes.mtime_ns : std::nullopt;
+}
+
 std::shared_ptr<Node> FamilyNode::StoredChild(Call& call, std::string_view name) {
   const auto version = ParseVersionName(name);
   auto qualifier = QualifierOf(call, version ? version->cell : name);
@@ -102,6 +108,7 @@ std::shared_ptr<Node> FamilyNode::StoredChild(Call& call, std::string_view name)
 
 void FamilyNode::SetAttributes(Call& call, const Attributes& changes) {
   row().Apply(call, SetDirectoryAttributes{key(), changes});
+  if (changes.mtime_ns) mtime_set_at_ = call.tree.database.Now();
 }
 
 std::optional<std::string> FamilyNode::QualifierOf(Call& call, std::string_view name) const {

@@ -27,6 +27,8 @@ class FamilyNode final : public StoredDirectory {
   void RemoveVersion(Call& call, std::string_view qualifier, Timestamp timestamp);
   // After a change of the cell that did not go through its own name.
   void MarkCellStale(Call& call, std::string_view qualifier);
+  // The mtime, if someone has set it since that time.
+  [[nodiscard]] std::optional<int64_t> MtimeSetSince(Call& call, Timestamp time) const;
 
  private:
   std::shared_ptr<Node> StoredChild(Call& call, std::string_view name) override;
@@ -36,6 +38,8 @@ class FamilyNode final : public StoredDirectory {
   std::optional<std::string> QualifierOf(Call& call, std::string_view name) const;
   // For a name that is to be created or renamed.
   std::string PlainQualifierOf(Call& call, std::string_view name) const;
+
+  std::atomic<Timestamp> mtime_set_at_ = 0;
 };
 
 }  // namespace cellfs

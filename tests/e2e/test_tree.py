@@ -145,6 +145,11 @@ def test_statfs_tells_of_the_disk_under_the_store(fs):
         (fs.default / ("n" * 256)).mkdir()
 
 
+def test_closing_a_new_cell_leaves_a_directory_mtime_that_was_set_meanwhile(fs):
+    fs.sh("mkdir -p t/r/f; exec 3> t/r/f/q; touch -d @5 t/r/f; echo x >&3")
+    assert fs.sh("stat -c %Y t/r/f") == "5\n"
+
+
 def test_inode_numbers_are_distinct_and_stable(fs):
     fs.sh("mkdir -p t/{a,b}/{f,g} && touch t/{a,b}/{f,g}/{p,q}")
     fs.load("t", {"imported": "x"})
