@@ -25,7 +25,7 @@ struct alignas(64) Shard {
 
 uint64_t Charge(const Block& block) {
   constexpr uint64_t kBookkeeping = 160;
-  return block.bytes().size() + kBookkeeping;
+  return block.memory() + kBookkeeping;
 }
 
 }  // namespace

@@ -78,15 +78,45 @@ void FileCursor::LoadPartition() {
 
 void FileCursor::LoadBlock() {
   // A long scan would push out of the cache the blocks that are read again.
-  constexpr size_t kCachedRun = 8;
+  constexpr size_t kCachedRun = 32;
   const auto handle = BlockHandle::Decode(blocks_.entry().value);
   block_passes_stop_ = range_.EndsBy(blocks_.entry().row);
   if (block_ && block_offset_ == handle.offset) return;
   if (stopped_ && *stopped_) throw Error(Fault::kInterrupted, "the store is closing");
-  block_ =
-      caching_ == Caching::kBypass ? file_.Read(handle) : file_.ReadCached(handle, blocks_since_seek_ < kCachedRun);
+  block_.reset();
+  block_ = caching_ == Caching::kBypass || blocks_since_seek_ >= kCachedRun ? ReadInRun(handle) : ReadCached(handle);
   block_offset_ = handle.offset;
   entries_.Reset(block_->bytes(), file_.info().base);
+}
+
+std::shared_ptr<const Block> FileCursor::ReadCached(const BlockHandle& handle) const {
+  const FileLease& lease = file_.lease();
+  auto block = lease.files().cache().Find(lease.id(), handle.offset);
+  if (!block) {
+    block = file_.Read(handle);
+    lease.files().cache().Insert(lease.id(), handle.offset, block);
+  }
+  return block;
+}
+
+std::shared_ptr<const Block> FileCursor::ReadInRun(const BlockHandle& handle) {
+  constexpr uint64_t kReadAhead = 64 << 10;
+  if (!run_) run_ = std::make_shared<Run>(Run{file_.ReadDictionary()});
+  if (handle.offset < run_->offset || handle.offset - run_->offset >= run_->size ||
+      handle.size > run_->size - (handle.offset - run_->offset)) {
+    run_->size = 0;
+    try {
+      file_.ReadBytes(handle.offset, std::max(handle.size, kReadAhead), run_->bytes);
+    } catch (const Error&) {
+      // The fault may lie in a block that is never needed.
+      file_.ReadBytes(handle.offset, handle.size, run_->bytes);
+    }
+    run_->offset = handle.offset;
+    run_->size = run_->bytes.size();
+  }
+  const std::string_view wrapped = run_->bytes.view().substr(handle.offset - run_->offset, handle.size);
+  file_.Unwrap(wrapped, handle.offset, run_->dictionary.get(), run_->block);
+  return {run_, &run_->block};
 }
 
 void FileCursor::Arrive(bool found) {

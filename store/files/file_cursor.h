@@ -27,6 +27,8 @@ class FileCursor final : public Cursor {
   bool FindPartition(const Key& key);
   void LoadPartition();
   void LoadBlock();
+  [[nodiscard]] std::shared_ptr<const Block> ReadCached(const BlockHandle& handle) const;
+  std::shared_ptr<const Block> ReadInRun(const BlockHandle& handle);
   void Arrive(bool found);
 
   const StoreFile& file_;
@@ -43,6 +45,16 @@ class FileCursor final : public Cursor {
   uint64_t block_offset_ = 0;
   bool block_passes_stop_ = false;
   BlockReader entries_;
+
+  // For a run of blocks, which is read in large pieces and past the cache.
+  struct Run {
+    std::shared_ptr<const Block> dictionary;
+    uint64_t offset = 0;
+    uint64_t size = 0;
+    Encoder bytes;
+    Block block;
+  };
+  std::shared_ptr<Run> run_;
 };
 
 }  // namespace cellfs

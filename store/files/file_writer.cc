@@ -30,12 +30,11 @@ std::shared_ptr<StoreFile> FileWriter::Finish(Durability durability) {
   if (partition_.entries() > 0) EndPartition();
 
   scratch_.Clear();
+  dictionary_.Encode(scratch_);
   scratch_.Varint(many_qualifiers_ ? 0 : qualifiers_.size() + 1);
   for (const std::string& qualifier : qualifiers_) scratch_.Bytes(qualifier);
   scratch_.Raw(top_.Finish());
-  const uint64_t top_offset = size();
-  WrapBlock(scratch_.view(), compression_, top_offset, pending_);
-  pending_.Fixed(top_offset);
+  pending_.Fixed(WriteBlock(scratch_.view()).offset);
   pending_.Fixed(kFormatVersion);
   pending_.Raw(kStoreFileMagic);
   WritePending();
@@ -74,7 +73,8 @@ void FileWriter::NotePacks(const Entry& entry) {
 
 void FileWriter::EndBlock() {
   const std::string_view bytes = block_.Finish();
-  AddChild(bytes, block_.LastKey(), partition_);
+  Index(WriteBlock(bytes, compressor_.get()), block_.LastKey(), partition_);
+  if (!sampled_ && compression_ != Compression::kNone) Sample(bytes);
   block_.Clear();
   constexpr size_t kLargestIndex = 256 << 10;
   if (partition_.entries() >= options_.blocks_per_partition || partition_.size() >= kLargestIndex) EndPartition();
@@ -87,19 +87,35 @@ void FileWriter::EndPartition() {
   Encoder partition;
   partition.Bytes(filter.view());
   partition.Raw(partition_.Finish());
-  AddChild(partition.view(), partition_.LastKey(), top_);
+  Index(WriteBlock(partition.view()), partition_.LastKey(), top_);
   partition_.Clear();
 }
 
-void FileWriter::AddChild(std::string_view bytes, Entry last_key, BlockBuilder& index) {
-  const uint64_t offset = size();
-  WrapBlock(bytes, compression_, offset, pending_);
-  scratch_.Clear();
-  BlockHandle{offset, size() - offset}.Encode(scratch_);
-  last_key.value = scratch_.view();
-  index.Add(last_key);
+void FileWriter::Sample(std::string_view block) {
+  samples_.Raw(block);
+  sample_sizes_.push_back(block.size());
+  if (samples_.size() < options_.sample_bytes) return;
+  sampled_ = true;
+  compressor_ = BlockCompressor::Train(samples_.view(), sample_sizes_);
+  samples_ = {};
+  if (compressor_) dictionary_ = WriteBlock(compressor_->dictionary());
+}
+
+BlockHandle FileWriter::WriteBlock(std::string_view bytes, const BlockCompressor* compressor) {
   constexpr size_t kWriteSize = 256 << 10;
   if (pending_.size() >= kWriteSize) WritePending();
+  const uint64_t offset = size();
+  const size_t begin = pending_.size();
+  PackBlock(bytes, compression_, compressor, pending_);
+  SealBlock(begin, offset, pending_);
+  return {offset, size() - offset};
+}
+
+void FileWriter::Index(const BlockHandle& handle, Entry last_key, BlockBuilder& index) {
+  scratch_.Clear();
+  handle.Encode(scratch_);
+  last_key.value = scratch_.view();
+  index.Add(last_key);
 }
 
 void FileWriter::WritePending() {

@@ -11,8 +11,10 @@
 namespace cellfs {
 
 struct BlockOptions {
-  size_t size = 4 << 10;
+  size_t size = 2 << 10;
   size_t blocks_per_partition = 128;
+  // A file gets a dictionary once its data blocks have come to this, and it is made from them.
+  size_t sample_bytes = 128 << 10;
 };
 
 // Writes one store file. A file that is not finished is collected.
@@ -35,8 +37,9 @@ class FileWriter {
   void NotePacks(const Entry& entry);
   void EndBlock();
   void EndPartition();
-  // Writes `bytes`, and adds it to `index` under `last_key`.
-  void AddChild(std::string_view bytes, Entry last_key, BlockBuilder& index);
+  void Sample(std::string_view block);
+  BlockHandle WriteBlock(std::string_view bytes, const BlockCompressor* compressor = nullptr);
+  void Index(const BlockHandle& handle, Entry last_key, BlockBuilder& index);
   void WritePending();
 
   std::shared_ptr<FileSet> files_;
@@ -48,13 +51,19 @@ class FileWriter {
   uint64_t written_ = 0;
   Encoder pending_;
 
-  BlockBuilder block_{16};
+  BlockBuilder block_{32};
   BlockBuilder partition_{1};
   BlockBuilder top_{1};
   Encoder scratch_;
   std::vector<uint64_t> hashes_;
   std::string row_;
   uint64_t row_hash_ = 0;
+
+  Encoder samples_;
+  std::vector<size_t> sample_sizes_;
+  bool sampled_ = false;
+  std::unique_ptr<BlockCompressor> compressor_;
+  BlockHandle dictionary_;
 
   Summary summary_;
   bool many_qualifiers_ = false;

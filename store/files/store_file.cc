@@ -41,8 +41,9 @@ const StoreFile::Top& StoreFile::top() const {
     throw Error(Fault::kIo, "{} does not end as a store file of format version {} does", lease_.name(), kFormatVersion);
   }
 
-  Top top{Read({offset, footer_offset - offset})};
+  Top top{Load({offset, footer_offset - offset}, nullptr)};
   in = Decoder(top.block->bytes());
+  top.dictionary = BlockHandle::Decode(in);
   if (const size_t count = in.Count(); count != 0) {
     top.qualifiers.emplace(count - 1);
     for (std::string_view& qualifier : *top.qualifiers) qualifier = in.Bytes();
@@ -54,35 +55,55 @@ const StoreFile::Top& StoreFile::top() const {
 }
 
 StoreFile::Partition StoreFile::ReadPartition(const BlockHandle& handle) const {
-  Partition partition{ReadCached(handle, true)};
+  BlockCache& cache = lease_.files().cache();
+  Partition partition{cache.Find(lease_.id(), handle.offset)};
+  if (!partition.block) {
+    partition.block = Load(handle, nullptr);
+    cache.Insert(lease_.id(), handle.offset, partition.block);
+  }
   Decoder in(partition.block->bytes());
   partition.filter = in.Bytes();
   partition.index = in.rest();
   return partition;
 }
 
-std::shared_ptr<const Block> StoreFile::ReadCached(const BlockHandle& handle, bool insert) const {
+std::shared_ptr<const Block> StoreFile::ReadDictionary() const {
+  const BlockHandle& handle = top().dictionary;
+  if (handle.size == 0) return nullptr;
   BlockCache& cache = lease_.files().cache();
-  auto block = cache.Find(lease_.id(), handle.offset);
-  if (!block) {
-    block = Read(handle);
-    if (insert) cache.Insert(lease_.id(), handle.offset, block);
-  }
-  return block;
+  if (auto cached = cache.Find(lease_.id(), handle.offset)) return cached;
+  const std::shared_ptr<Block> dictionary = Load(handle, nullptr);
+  dictionary->Digest();
+  cache.Insert(lease_.id(), handle.offset, dictionary);
+  return dictionary;
 }
 
 std::shared_ptr<const Block> StoreFile::Read(const BlockHandle& handle) const {
-  if (handle.size > info_.size) Decoder::Fail();
-  thread_local Encoder buffer;
-  buffer.Clear();
-  lease_.files().disk().Read(lease_.name(), handle.offset, {buffer.Extend(handle.size), handle.size});
+  return Load(handle, ReadDictionary().get());
+}
+
+void StoreFile::ReadBytes(uint64_t offset, uint64_t size, Encoder& out) const {
+  size = std::min(size, info_.size - std::min(offset, info_.size));
+  out.Clear();
+  lease_.files().disk().Read(lease_.name(), offset, {out.Extend(size), size});
+}
+
+void StoreFile::Unwrap(std::string_view wrapped, uint64_t offset, const Block* dictionary, Block& out) const {
   try {
-    return Block::Unwrap(buffer.view(), handle.offset);
+    out.Unwrap(wrapped, offset, dictionary);
   } catch (const Error& error) {
     damaged_ = true;
-    throw Error(Fault::kIo, "{} is damaged at byte {}: {}", lease_.name(), handle.offset, error.what())
+    throw Error(Fault::kIo, "{} is damaged at byte {}: {}", lease_.name(), offset, error.what())
         .WithRemedy("unmount and run 'cellfs check'");
   }
+}
+
+std::shared_ptr<Block> StoreFile::Load(const BlockHandle& handle, const Block* dictionary) const {
+  thread_local Encoder wrapped;
+  ReadBytes(handle.offset, handle.size, wrapped);
+  auto block = std::make_shared<Block>();
+  Unwrap(wrapped.view(), handle.offset, dictionary, *block);
+  return block;
 }
 
 void StoreFile::EachBlock(const RowRange& range, const std::function<void(const IndexedBlock&)>& visit) const {

@@ -17,9 +17,9 @@ namespace cellfs {
 
 // An immutable sorted file of one family's entries. Each part is a wrapped block:
 //
-//   (data... | partition)... | top | footer
+//   (data... | partition)... | top | footer      The dictionary, if any, lies among the first data blocks.
 //   partition:  size of the filter | filter of rows and columns | index of its data blocks
-//   top:        0, or 1 + count and every qualifier | index of the partitions
+//   top:        handle of the dictionary, or 0 0 | 0, or 1 + count and every qualifier | index of the partitions
 //   footer:     u64 offset of the top | u32 version | "cellfsC\0"
 //
 // An index is a block that maps the last key of each child to its handle.
@@ -60,6 +60,7 @@ class StoreFile {
  public:
   struct Top {
     std::shared_ptr<const Block> block;
+    BlockHandle dictionary;
     std::string_view index;
     std::optional<std::vector<std::string_view>> qualifiers;  // Unless there are many.
   };
@@ -81,13 +82,21 @@ class StoreFile {
 
   [[nodiscard]] const Top& top() const;
   [[nodiscard]] Partition ReadPartition(const BlockHandle& handle) const;
-  [[nodiscard]] std::shared_ptr<const Block> ReadCached(const BlockHandle& handle, bool insert) const;
+  // Null if the file has none.
+  [[nodiscard]] std::shared_ptr<const Block> ReadDictionary() const;
+  // A data block, past the cache.
   [[nodiscard]] std::shared_ptr<const Block> Read(const BlockHandle& handle) const;
+
+  // The two steps of that. The first reads as much of the range as the file has.
+  void ReadBytes(uint64_t offset, uint64_t size, Encoder& out) const;
+  void Unwrap(std::string_view wrapped, uint64_t offset, const Block* dictionary, Block& out) const;
 
   // Visits, in order, the data blocks that may hold rows of `range`.
   void EachBlock(const RowRange& range, const std::function<void(const IndexedBlock&)>& visit) const;
 
  private:
+  [[nodiscard]] std::shared_ptr<Block> Load(const BlockHandle& handle, const Block* dictionary) const;
+
   FileLease lease_;
   StoreFileInfo info_;
   mutable std::atomic<bool> damaged_ = false;

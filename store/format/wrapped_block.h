@@ -1,31 +1,62 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
+#include <vector>
 
 #include "store/format/coding.h"
 #include "store/model/schema.h"
+
+struct ZSTD_CDict_s;
+struct ZSTD_DDict_s;
 
 namespace cellfs {
 
 // How a store file wraps each of its blocks:
 //
-//   bytes, as they are or as one zstd frame | u8 compression | u64 checksum of both, seeded with the offset
-void WrapBlock(std::string_view block, Compression compression, uint64_t offset, Encoder& out);
+//   bytes | u8 wrapping | u32 checksum of both, seeded with the offset
+enum class Wrapping : uint8_t {
+  kPlain,
+  kZstd,              // One frame, without zstd's magic number.
+  kZstdByDictionary,  // The same, with the file's dictionary.
+};
+
+// A dictionary lets blocks be small, and so quick to read, and still compress well.
+class BlockCompressor {
+ public:
+  // Null if the samples make none. They lie one after another, and have these sizes.
+  static std::unique_ptr<BlockCompressor> Train(std::string_view samples, const std::vector<size_t>& sizes);
+
+  explicit BlockCompressor(std::string dictionary);
+
+  [[nodiscard]] std::string_view dictionary() const { return dictionary_; }
+  [[nodiscard]] const ZSTD_CDict_s* digested() const { return digested_.get(); }
+
+ private:
+  std::string dictionary_;
+  std::shared_ptr<ZSTD_CDict_s> digested_;
+};
+
+// Appends the block, wrapped but for its checksum.
+void PackBlock(std::string_view block, Compression compression, const BlockCompressor* compressor, Encoder& out);
+// Appends the checksum of what `out` has from `begin` on.
+void SealBlock(size_t begin, uint64_t offset, Encoder& out);
 
 // The bytes of a block that has been read.
 class Block {
  public:
-  // Throws kIo if the checksum fails.
-  static std::shared_ptr<const Block> Unwrap(std::string_view wrapped, uint64_t offset);
+  // Replaces the bytes. Throws kIo if the checksum fails. `dictionary` is the file's, if it has one.
+  void Unwrap(std::string_view wrapped, uint64_t offset, const Block* dictionary);
+  // Makes this block usable as a dictionary.
+  void Digest();
 
-  explicit Block(size_t size) : data_(std::make_unique_for_overwrite<char[]>(size)), size_(size) {}  // NOLINT
-
-  [[nodiscard]] std::string_view bytes() const { return {data_.get(), size_}; }
+  [[nodiscard]] std::string_view bytes() const { return bytes_.view(); }
+  [[nodiscard]] size_t memory() const;
 
  private:
-  std::unique_ptr<char[]> data_;  // NOLINT(modernize-avoid-c-arrays): left uninitialised
-  size_t size_;
+  Encoder bytes_;
+  std::shared_ptr<ZSTD_DDict_s> digested_;
 };
 
 // Where a wrapped block lies in its file.
@@ -37,9 +68,10 @@ struct BlockHandle {
     out.Varint(offset);
     out.Varint(size);
   }
+  static BlockHandle Decode(Decoder& in) { return {in.Varint(), in.Varint()}; }
   static BlockHandle Decode(std::string_view bytes) {
     Decoder in(bytes);
-    return {in.Varint(), in.Varint()};
+    return Decode(in);
   }
 };
 

@@ -35,7 +35,7 @@ class TableView {
                                                               std::optional<std::string_view> family) const = 0;
 
   // A scanner may outlive its view.
-  [[nodiscard]] virtual std::unique_ptr<Scanner> Scan(const ScanSpec& spec) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Scanner> Scan(ScanSpec spec) const = 0;
   // Every put and tombstone in the range of rows of `spec`, history included.
   [[nodiscard]] virtual std::unique_ptr<RawScanner> ScanRaw(const ScanSpec& spec) const = 0;
   // The columns that such a scan would meet, in order. kTooLarge if there are more than `most`.

@@ -15,6 +15,8 @@ class EntryScanner final : public RawScanner {
       cell_.row = entry->row;
       cell_.family = basis_.schema->info.families[*current_].name;
       cell_.type = entry->type;
+      // A tombstone that hides every version is shown with the time of its commit, as HBase shows it.
+      if (Change::Of(*entry).DeletesAll()) cell_.timestamp = cell_.commit;
       return &cell_;
     }
     return nullptr;

@@ -55,7 +55,9 @@ class View final : public TableView {
     return basis_.ReaderOf(row).GetDirectory(row, layout);
   }
 
-  [[nodiscard]] std::unique_ptr<Scanner> Scan(const ScanSpec& spec) const override { return MakeScanner(basis_, spec); }
+  [[nodiscard]] std::unique_ptr<Scanner> Scan(ScanSpec spec) const override {
+    return MakeScanner(basis_, std::move(spec));
+  }
 
   [[nodiscard]] std::unique_ptr<RawScanner> ScanRaw(const ScanSpec& spec) const override {
     return MakeRawScanner(basis_, spec);

@@ -19,7 +19,7 @@ EngineOptions TinyOptions() {
           .largest_region_bytes = 3 << 10,
           .logged_import_bytes = 300,
           .reserve_bytes = 1 << 10,
-          .blocks = {.size = 128, .blocks_per_partition = 3},
+          .blocks = {.size = 128, .blocks_per_partition = 3, .sample_bytes = 2048},
           .background = false};
 }
 
