@@ -16,9 +16,9 @@ declare -A packages=(
            libcli11-dev libsimdjson-dev libcsv-dev libssl-dev $boost"
   [test]="libgtest-dev libgmock-dev python3-pytest vim emacs-nox nano perl rsync fio jq sqlite3 unicode-data
           ieee-data e2fsprogs mount procps"
-  [lint]="git clang-19 clang-format-19 clang-tidy-19 shellcheck"
+  [lint]="git librocksdb-dev clang-19 clang-format-19 clang-tidy-19 shellcheck"
   [fuzz]="clang-19 libclang-rt-19-dev"
-  [bench]="python3 sqlite3 bindfs e2fsprogs mount"
+  [bench]="librocksdb-dev ieee-data python3 sqlite3 bindfs e2fsprogs mount"
 )
 
 (($# > 0)) || usage

@@ -11,6 +11,7 @@ build=build
 options=(-DCELLFS_TESTS=ON)
 selection=()
 launcher=()
+packages=(build test)
 
 sanitize() {
   build=build-${1%,*}
@@ -23,6 +24,7 @@ sanitize() {
 case ${1:-} in
   --strict)
     options+=(-DCELLFS_WERROR=ON -DCELLFS_BENCHMARKS=ON)
+    packages+=(bench)
     shift
     ;;
   --address)
@@ -36,7 +38,7 @@ case ${1:-} in
     ;;
 esac
 
-mount-scripts/install-packages.sh build test
+mount-scripts/install-packages.sh "${packages[@]}"
 CMAKE_GENERATOR=Ninja cmake -B "$build" "${options[@]}"
 cmake --build "$build" --parallel "$(nproc)"
 "${launcher[@]}" ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)"
