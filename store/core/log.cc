@@ -9,6 +9,7 @@ Log::Log(std::shared_ptr<FileSet> files, const LogHeader& header) : files_(std::
 void Log::Append(std::span<char> record) {
   ThrowIfFailed();
   const std::lock_guard lock(append_mutex_);
+  if (unmarked_sync_ != 0) MarkSync();
   Write(*file_, record, size());
   size_.store(size() + record.size(), std::memory_order_relaxed);
   ++appends_;
@@ -27,13 +28,10 @@ void Log::Sync() {
   if (synced_appends_ >= wanted) return;
   const uint64_t length = SyncAll();
 
-  // Lets recovery tell damage from a tail that never reached the disk.
-  Encoder marker;
-  EncodeSyncedRecord(length, marker);
   const std::lock_guard lock(append_mutex_);
+  unmarked_sync_ = length;
   try {
-    Write(*file_, {marker.data(), marker.size()}, size());
-    size_ += marker.size();
+    MarkSync();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the sync stands, and Write has noted a lasting fault
   }
 }
@@ -77,6 +75,7 @@ void Log::Start(const LogHeader& header) {
   id_ = name.id;
   size_ = record.size();
   name_synced_ = false;
+  unmarked_sync_ = 0;
   ++appends_;
 }
 
@@ -88,6 +87,15 @@ void Log::Write(AppendableFile& file, std::span<char> record, uint64_t offset) {
     if (error.fault() != Fault::kNoSpace && !failed_.exchange(true)) failure_ = std::current_exception();
     throw;
   }
+}
+
+// Lets recovery tell damage from a tail that never reached the disk.
+void Log::MarkSync() {
+  Encoder marker;
+  EncodeSyncedRecord(unmarked_sync_, marker);
+  Write(*file_, {marker.data(), marker.size()}, size());
+  size_ += marker.size();
+  unmarked_sync_ = 0;
 }
 
 uint64_t Log::SyncAll() {

@@ -23,7 +23,7 @@ class Log {
   void Append(std::span<char> record);
   // The pack reaches the disk before any later record does.
   void DependOn(std::shared_ptr<Pack> pack);
-  // Callers that arrive during a sync share the next one.
+  // Callers that arrive during a sync share the next one. Any later record follows a note of the sync.
   void Sync();
   // Goes on in a new file. Nothing may be appended meanwhile.
   void Roll();
@@ -40,6 +40,7 @@ class Log {
   // With `append_mutex_`.
   void Start(const LogHeader& header);
   void Write(AppendableFile& file, std::span<char> record, uint64_t offset);
+  void MarkSync();
   // With `sync_mutex_`. Returns the length that is now on disk.
   uint64_t SyncAll();
 
@@ -57,6 +58,7 @@ class Log {
   std::unique_ptr<AppendableFile> file_;  // Replaced under both.
   std::atomic<uint64_t> appends_ = 0;
   std::set<std::shared_ptr<Pack>> packs_;
+  uint64_t unmarked_sync_ = 0;  // A length on disk that no record tells of yet, for want of room.
   std::exception_ptr failure_;
 };
 

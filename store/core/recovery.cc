@@ -62,13 +62,17 @@ class Recovery {
     options_.on_log_damage(message);
   }
 
+  void ReportMissing(FileId log) const { ReportDamage(fmt::format("the log {} is missing or empty", LogName(log))); }
+
   // Cuts each log to the records that count, and makes sure that none between them is missing.
   void FindEnds() {
     for (auto& [id, log] : logs_) log.contents = LogContents::Survey(log.bytes, LogName(id));
     // A log that never got its header never got a record either.
     std::erase_if(logs_, [](const auto& entry) { return entry.second.contents.length == 0; });
     if (result_.root.has_log && !logs_.contains(result_.root.first_log)) {
-      ReportDamage(fmt::format("the log {} is missing or empty", LogName(result_.root.first_log)));
+      ReportMissing(result_.root.first_log);
+    } else if (const auto header = logs_.empty() ? std::nullopt : logs_.begin()->second.contents.header) {
+      if (header->previous != FileId{} && header->previous >= result_.root.first_log) ReportMissing(header->previous);
     }
     for (auto at = logs_.begin(); at != logs_.end(); ++at) {
       auto& [id, log] = *at;
@@ -90,7 +94,7 @@ class Recovery {
   // The next log's header vouches that this one reached the disk up to a length.
   void CutToLength(FileId id, LoadedLog& log, const LogHeader& next) {
     if (next.previous != id) {
-      ReportDamage(fmt::format("the log {} is missing or empty", LogName(next.previous)));
+      ReportMissing(next.previous);
       return;
     }
     if (log.bytes.size() > next.previous_length) {

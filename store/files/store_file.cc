@@ -1,6 +1,5 @@
 #include "store/files/store_file.h"
 
-#include <array>
 
 #include "store/model/error.h"
 
@@ -30,10 +29,10 @@ const StoreFile::Top& StoreFile::top() const {
   const std::lock_guard lock(top_mutex_);
   if (top_loaded_) return top_;
 
-  std::array<char, kFooterSize> footer{};
+  Encoder footer;
   const uint64_t footer_offset = info_.size - std::min<uint64_t>(info_.size, kFooterSize);
-  lease_.files().disk().Read(lease_.name(), footer_offset, footer);
-  Decoder in({footer.data(), footer.size()});
+  ReadBytes(footer_offset, kFooterSize, footer);
+  Decoder in(footer.view());
   const auto offset = in.Fixed<uint64_t>();
   const auto version = in.Fixed<uint32_t>();
   if (in.rest() != kStoreFileMagic || offset > footer_offset || version != kFormatVersion) {
@@ -85,7 +84,12 @@ std::shared_ptr<const Block> StoreFile::Read(const BlockHandle& handle) const {
 void StoreFile::ReadBytes(uint64_t offset, uint64_t size, Encoder& out) const {
   size = std::min(size, info_.size - std::min(offset, info_.size));
   out.Clear();
-  lease_.files().disk().Read(lease_.name(), offset, {out.Extend(size), size});
+  try {
+    lease_.files().disk().Read(lease_.name(), offset, {out.Extend(size), size});
+  } catch (const Error& error) {
+    if (error.fault() == Fault::kIo) damaged_ = true;
+    throw;
+  }
 }
 
 void StoreFile::Unwrap(std::string_view wrapped, uint64_t offset, const Block* dictionary, Block& out) const {

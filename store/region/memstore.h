@@ -31,6 +31,8 @@ class MemStore {
 
   [[nodiscard]] std::vector<FamilyId> Families() const;
 
+  // Only once it is frozen.
+  [[nodiscard]] bool holds_packs() const { return !packs_.empty(); }
   [[nodiscard]] bool frozen() const { return frozen_; }
   [[nodiscard]] FileId log() const { return log_; }
   [[nodiscard]] uint64_t bytes() const { return bytes_.load(std::memory_order_relaxed); }

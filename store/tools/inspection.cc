@@ -23,11 +23,11 @@ void EachUseIn(const TableState& table, const TableState& holder, const std::str
 
 }  // namespace
 
-Inspection::Inspection(std::shared_ptr<Disk> disk) {
+Inspection::Inspection(std::shared_ptr<Disk> disk, WallClock clock) {
   constexpr uint64_t kCacheBytes = 64 << 20;
   const std::optional<Root> root = ReadRoot(*disk);
   if (!root) throw Error(Fault::kNotFound, "{} holds no store", disk->Location());
-  files_ = std::make_shared<FileSet>(std::move(disk), SystemTime, kCacheBytes);
+  files_ = std::make_shared<FileSet>(std::move(disk), std::move(clock), kCacheBytes);
   const auto note = [this](std::string_view message) { log_damage_.emplace_back(message); };
   recovered_ = Recover(files_, *root, {.read_only = true, .on_log_damage = note});
   for (auto& [id, state] : recovered_.tables) tables_[id] = std::make_shared<TableState>(std::move(state));

@@ -13,7 +13,7 @@ namespace cellfs {
 class Inspection {
  public:
   // Throws if there is no store, or if its root or meta cannot be read.
-  explicit Inspection(std::shared_ptr<Disk> disk);
+  explicit Inspection(std::shared_ptr<Disk> disk, WallClock clock = SystemTime);
 
   [[nodiscard]] const std::shared_ptr<FileSet>& files() const { return files_; }
   // Namespaces and dropped tables too.

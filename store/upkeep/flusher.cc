@@ -58,12 +58,17 @@ void Commit(Core& core, std::span<const Job> jobs) {
   std::vector<std::shared_ptr<StoreFile>> files;
   Batch batch;
   uint64_t bytes = 0;
+  bool frees_packs = false;
   for (const Job& job : jobs) {
+    frees_packs |= std::ranges::any_of(job.region->memstores, &MemStore::holds_packs);
     for (const Rewritten& output : job.outputs) output.AppendFiles(files);
     batch.Change(job.table, [&job](TableState& state, Timestamp) { job.Install(state); });
     bytes += job.bytes();
   }
   core.MakeDurable(files);
+  // Recovery ends the log at a record whose chunks are gone, unless a note of a sync follows. So that note must
+  // precede the commit that lets the packs go.
+  if (frees_packs) core.log().Sync();
   core.Commit(batch);
   core.ReleaseMemory(bytes);
 }

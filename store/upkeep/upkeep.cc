@@ -144,15 +144,20 @@ Timestamp Upkeep::TendTable(const std::shared_ptr<Table>& table) {
   if (core_.StateOf(*table)->schema().dropped) return kEndOfTime;
   const Usage usage = Usage::Of(*core_.StateOf(*table));
   Timestamp next = kEndOfTime;
+  std::exception_ptr damage;
   for (const std::string& start : core_.StateOf(*table)->RegionStarts()) {
     if (compaction_worker_.stopping()) break;
     try {
       next = std::min(next, TendRegion(table, start, usage));
     } catch (const Error& error) {
       // Whatever changed the region has also asked for another round.
-      if (error.fault() != Fault::kStale) throw;
+      if (error.fault() == Fault::kStale) continue;
+      if (error.fault() != Fault::kIo) throw;
+      // Damage in one region must not leave the later ones untended.
+      damage = std::current_exception();
     }
   }
+  if (damage) std::rethrow_exception(damage);
   return next;
 }
 
