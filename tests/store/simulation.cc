@@ -81,8 +81,16 @@ std::string Simulation::FollowEngine(size_t least) {
   std::string differences;
   const auto step = FindStep(*store_, least, differences);
   if (!step) return differences;
+  story_.push_back(fmt::format("goes on from {}, not before {}", epochs_[*step].time, epochs_[least].time));
   reference::World world = WorldNow(*step);
   CompareWorld(*store_, world);
+  // An earlier step may look the same, and differ in whether a directory that is not empty is pinned.
+  for (auto& [name, table] : world) {
+    for (auto& [key, row] : table.rows) {
+      row.pin_is_open |= *step > least && !row.empty();
+      for (auto& [family, folder] : row.families) folder.pin_is_open |= *step > least && !folder.empty();
+    }
+  }
   // Of the times since, it is not known which steps they show.
   for (auto& [serial, time] : kept_from_) time = std::max(time, now_ + kSecond);
   epochs_.erase(epochs_.begin(), epochs_.end());
@@ -92,7 +100,7 @@ std::string Simulation::FollowEngine(size_t least) {
 }
 
 std::string Simulation::Story() const {
-  const auto latest = std::span(story_).last(std::min<size_t>(story_.size(), 12));
+  const auto latest = std::span(story_).last(std::min<size_t>(story_.size(), 25));
   return fmt::format("after {} steps, the last being:\n{}", story_.size(), fmt::join(latest, "\n"));
 }
 

@@ -17,6 +17,7 @@ class Simulation {
   explicit Simulation(uint64_t seed, EngineOptions options = TinyOptions());
 
   [[nodiscard]] TestStore& store() { return store_; }
+  [[nodiscard]] const reference::World& world() const { return epochs_.back().world; }
 
   // A fault that the model does not expect is thrown, and the step may or may not have happened.
   void Step();

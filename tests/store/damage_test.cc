@@ -1,0 +1,258 @@
+// What the engine does with damaged files, a failing disk and a full one.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "store/format/coding.h"
+#include "tests/fs/error_matchers.h"
+#include "tests/store/test_store.h"
+
+namespace cellfs {
+namespace {
+
+using testing::ElementsAre;
+using Call = SimulatedDisk::Call;
+
+class DamagedLog : public testing::Test {
+ protected:
+  DamagedLog() {
+    for (const std::string row : {"first", "second", "third"}) {
+      table.Set(row, row + " value");
+      store->Sync();
+    }
+    store.Kill();
+    name = FilesHolding(store.disk(), "first value").at(0);
+    bytes = store.disk().Contents().at(name);
+  }
+
+  void ExpectRefusedUntouched(Fault fault, const std::string& words) {
+    const auto before = store.disk().Contents();
+    EXPECT_THAT([&] { store.Open(); }, FailsWith(fault, words));
+    EXPECT_TRUE(store.disk().Contents() == before);
+  }
+
+  TestStore store;
+  TestTable table{store};
+  std::string name;
+  std::string bytes;
+};
+
+TEST_F(DamagedLog, ATornTailIsDroppedAndStaysDropped) {
+  store.disk().Overwrite(name, bytes.substr(0, bytes.find("third value")));
+  store.Open();
+  table.Set("fourth", "");
+  store.Open();
+  EXPECT_THAT(table.Rows(), ElementsAre("first", "fourth", "second"));
+}
+
+TEST_F(DamagedLog, AFlippedBitAnywhereBeforeTheLastSyncIsReported) {
+  for (size_t offset = 0; offset < bytes.find("third value"); ++offset) {
+    std::string damaged = bytes;
+    damaged[offset] = static_cast<char>(damaged[offset] ^ (1 << offset % 8));
+    store.disk().Overwrite(name, damaged);
+    ExpectRefusedUntouched(Fault::kIo, name);
+  }
+}
+
+TEST_F(DamagedLog, ZerosInPlaceOfSyncedRecordsAreReported) {
+  store.Open();
+  table.Set("r", Noise(2000, 0));
+  store->Sync();
+  store.Kill();
+  name = FilesHolding(store.disk(), Noise(100, 0)).at(0);
+  store.disk().Overwrite(name, store.disk().Contents().at(name).replace(512, 512, 512, '\0'));
+  ExpectRefusedUntouched(Fault::kIo, name);
+}
+
+TEST_F(DamagedLog, AShortOrMissingOneIsReportedOnceAnotherFollows) {
+  store.Open();
+  store.Kill();
+  store.disk().Overwrite(name, bytes.substr(0, bytes.find("third value")));
+  ExpectRefusedUntouched(Fault::kIo, name);
+  store.disk().Remove(name);
+  ExpectRefusedUntouched(Fault::kIo, name);
+}
+
+TEST_F(DamagedLog, ANewerFormatIsRefusedUntouched) {
+  std::string root = store.disk().Contents().at("ROOT");
+  root[8] = kFormatVersion + 1;
+  store.disk().Overwrite("ROOT", root);
+  ExpectRefusedUntouched(Fault::kNotSupported, fmt::format("format version {}", kFormatVersion + 1));
+}
+
+TEST_F(DamagedLog, AStoreWithoutItsRootIsNotTakenForANewOne) {
+  store.disk().Remove("ROOT");
+  ExpectRefusedUntouched(Fault::kIo, "ROOT");
+}
+
+// The value, or "EIO".
+std::optional<std::string> Answer(const TestTable& table, const std::string& row) {
+  try {
+    return table.Get(row);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kIo) throw;
+    return "EIO";
+  }
+}
+
+TEST(DamagedFile, AFlippedBitAnywhereGivesTheRightBytesOrEio) {
+  constexpr int kRows = 20;
+  TestStore original;
+  TestTable written(original);
+  for (const char* age : {"old", "new"}) {
+    for (int row = 0; row < kRows; ++row) {
+      const std::string value = fmt::format("{} {}", age, row);
+      written.Apply(
+          std::to_string(row),
+          {Put{TheColumn(), row % 5 == 0 ? Value{{original->WriteChunk(written.id(), value)}} : Value::Of(value)}});
+    }
+    original->Flush(written.id());
+  }
+  original.Close();
+  int refusals = 0;
+  for (const auto& [name, bytes] : original.disk().Contents()) {
+    for (size_t offset = 0; offset < bytes.size() && !name.ends_with(".log"); offset += 3) {
+      const auto disk = original.disk().Clone();
+      std::string damaged = bytes;
+      damaged[offset] = static_cast<char>(damaged[offset] ^ (1 << offset % 8));
+      disk->Overwrite(name, damaged);
+      try {
+        const TestStore store(TinyOptions(), disk, original.time());
+        const TestTable table(store);
+        for (int row = 0; row < kRows; ++row) {
+          ASSERT_THAT(Answer(table, std::to_string(row)), testing::AnyOf("EIO", fmt::format("new {}", row))) << name;
+        }
+        ASSERT_THAT(table.Rows(), testing::SizeIs(kRows)) << name;
+      } catch (const Error& error) {
+        ASSERT_THAT(error.fault(), testing::AnyOf(Fault::kIo, Fault::kNotSupported)) << error.what();
+        ++refusals;
+      }
+    }
+  }
+  EXPECT_GT(refusals, 100);
+}
+
+// Whether the file is missing, or else has a bad block.
+class UpkeepBesideDamage : public testing::TestWithParam<bool> {};
+
+TEST_P(UpkeepBesideDamage, KeepsFilesFewAndHidesNothing) {
+  TestStore store({.background = false});
+  TestTable table(store, "t", {.compression = Compression::kNone});
+  store->Split(table.id(), "m");
+  for (const char* value : {"old", "damaged value"}) {
+    table.Set("a", value);
+    store->Flush(table.id());
+  }
+  store.Close();
+  const std::string name = Damage(store.disk(), "damaged value", ".cells");
+  if (GetParam()) store.disk().Remove(name);
+  store.Open();
+  for (int round = 0; round < 40; ++round) {
+    const auto import = store->BeginImport(table.id(), {});
+    for (const char* row : {"a2", "z"}) {
+      import->BeginRecord(row);
+      import->Add({import->UseFamily({"f"}), "q", {.tail = "x"}, round});
+    }
+    import->Commit();
+    store->Flush(table.id());
+    try {
+      store->Maintain();
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr(name));
+    }
+  }
+  for (const RegionInfo& region : store->Read(table.id())->Regions()) EXPECT_LT(region.files, 15);
+  EXPECT_EQ(Answer(table, "a"), "EIO");
+  EXPECT_THAT([&] { store->Compact(table.id()); }, FailsWith(Fault::kIo, name));
+}
+
+INSTANTIATE_TEST_SUITE_P(Missing, UpkeepBesideDamage, testing::Bool());
+
+TEST(FailedSync, IsNeverReportedAsSuccessAfterwards) {
+  for (const char* ending : {".log", ".pack"}) {
+    TestStore store;
+    TestTable table(store);
+    table.Set("r", Noise(2 * kMaxInlineSize, 0));
+    store.disk().Watch([&](Call call, const std::string& name) {
+      if (call == Call::kSync && name.ends_with(ending)) throw Error(Fault::kIo, "the disk fails");
+      return true;
+    });
+    EXPECT_THAT([&] { store->Sync(); }, FailsWith(Fault::kIo));
+    store.disk().Watch({});
+    EXPECT_THAT([&] { store->Sync(); }, FailsWith(Fault::kIo));
+    EXPECT_THAT([&] { table.Set("r", ""); }, FailsWith(Fault::kIo));
+    EXPECT_TRUE(table.Get("r") == Noise(2 * kMaxInlineSize, 0));
+    EXPECT_THAT([&] { store.Close(); }, FailsWith(Fault::kIo));
+  }
+}
+
+// By the size of a value.
+class FullDisk : public testing::TestWithParam<size_t> {
+ protected:
+  static constexpr uint64_t kCapacity = 8 << 20;
+
+  static std::shared_ptr<SimulatedDisk> SmallDisk() {
+    auto disk = std::make_shared<SimulatedDisk>();
+    disk->SetCapacity(kCapacity);
+    return disk;
+  }
+
+  static std::string RowName(int row) { return fmt::format("{:06}", row); }
+
+  // Returns the number of rows that fitted.
+  int Fill() {
+    for (int row = 0;; ++row) {
+      try {
+        table.Set(RowName(row), Noise(GetParam(), row));
+        if (row % 16 == 0) store->Maintain();
+      } catch (const Error& error) {
+        EXPECT_EQ(error.fault(), Fault::kNoSpace) << error.what();
+        return row;
+      }
+    }
+  }
+
+  TestStore store{{.reserve_bytes = 64 << 10, .background = false}, SmallDisk()};
+  TestTable table{store};
+};
+
+TEST_P(FullDisk, RefusesWritesButReadsAndDeletesAndThenResumes) {
+  const int rows = Fill();
+  EXPECT_GT(rows * GetParam(), kCapacity / 2);
+  EXPECT_THAT([&] { table.Set(RowName(0), Noise(1 << 20, 1)); }, FailsWith(Fault::kNoSpace));
+  store->Sync();
+  store.OpenAfterPowerCut(0);
+  for (int row = 0; row < rows; ++row) ASSERT_TRUE(table.Get(RowName(row)) == Noise(GetParam(), row)) << row;
+  for (int row = 0; row < rows; ++row) table.Apply(RowName(row), {DeleteRow{}});
+  EXPECT_GT(Fill(), rows * 2 / 3);
+}
+
+TEST_P(FullDisk, HistoryGivesWayBeforeAWriteIsRefused) {
+  table.Set("r", "first");
+  const PastTime first{store->Now()};
+  for (uint64_t written = 0; written < 4 * kCapacity; written += GetParam()) {
+    table.Set("r", Noise(GetParam(), written));
+    if (written / GetParam() % 64 == 0) store->Maintain();
+  }
+  EXPECT_THAT([&] { return table.Get("r", first); }, FailsWith(Fault::kOutOfRange));
+}
+
+TEST_P(FullDisk, FilledByOthersStillOpensAndTakesDeletes) {
+  for (int row = 0; row < 10; ++row) table.Set(RowName(row), Noise(GetParam(), row));
+  store->Maintain();
+  for (const bool restart : {false, true}) {
+    store.disk().Overwrite("other", std::string(store.disk().GetSpace().available, 'x'));
+    if (restart) store.Open();
+    EXPECT_THAT([&] { table.Set("r", Noise(1 << 20, 0)); }, FailsWith(Fault::kNoSpace));
+    table.Apply(RowName(restart ? 1 : 0), {DeleteRow{}});
+    store.disk().Remove("other");
+    table.Set("r", "resumed");
+    store->Maintain();
+  }
+  store.Open();
+  EXPECT_THAT(table.Rows(), testing::SizeIs(9));
+}
+
+INSTANTIATE_TEST_SUITE_P(Values, FullDisk, testing::Values(1000, 100'000), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace cellfs
