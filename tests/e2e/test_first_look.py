@@ -35,3 +35,10 @@ def test_the_tour_of_the_quick_start_runs_twice(fs):
         shown = fs.sh(f"'{REPOSITORY}/mount-scripts/tour.sh' '{fs.root}'")
         assert "tour/alice/info/city:Paris" in shown
         assert shown.endswith("$ cat tour/alice/info/city\nTokyo\n")
+
+
+def test_the_tour_of_the_readme(shell, scratch):
+    tour = (REPOSITORY / "README.md").read_text().split("```sh\n")[1].split("```")[0]
+    shown = shell.lines(f"export HOME='{scratch}'\n{tour}")
+    assert shown[-2:] == ['{"row":"bob","info:city":"Oslo"}', "Tokyo"]
+    assert not os.path.ismount(scratch / "mnt")
