@@ -110,9 +110,11 @@ void RunMount(const MountRequest& request) {
 
   std::optional<Background> background;
   if (!request.foreground) background.emplace();
+  constexpr int kLargestHeapBlock = 2 << 20;
   // Buffers come and go on many threads. With one arena, what one frees is there for the next, and for the system.
-  mallopt(M_ARENA_MAX, 1);             // NOLINT(concurrency-mt-unsafe): no thread has started
-  mallopt(M_MMAP_THRESHOLD, 1 << 19);  // NOLINT(concurrency-mt-unsafe)
+  mallopt(M_ARENA_MAX, 1);                           // NOLINT(concurrency-mt-unsafe): no thread has started
+  mallopt(M_MMAP_THRESHOLD, kLargestHeapBlock);      // NOLINT(concurrency-mt-unsafe)
+  mallopt(M_TRIM_THRESHOLD, 8 * kLargestHeapBlock);  // NOLINT(concurrency-mt-unsafe)
   const Descriptor stop = CatchSignals();
   const Owner owner = PrepareStore(store, options);
   const StoreLock lock(store);

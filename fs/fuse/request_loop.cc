@@ -11,7 +11,6 @@
 #include <cstring>
 #include <optional>
 
-#include "fs/fuse/libfuse.h"
 #include "store/model/error.h"
 
 namespace cellfs {
@@ -111,7 +110,7 @@ bool RequestLoop::WatchForTurn() {
 
 bool RequestLoop::Receive(fuse_buf& buffer) {
   std::optional<std::chrono::steady_clock::time_point> spin_until;
-  while (!over_ && !(stopping_ && busy_ == 0)) {
+  while (!over_ && (!stopping_ || busy_ > 0)) {
     const int size = fuse_session_receive_buf(session_, &buffer);
     if (size > 0) return true;
     if (size != -EAGAIN && size != -EINTR) return false;

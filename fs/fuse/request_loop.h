@@ -6,10 +6,8 @@
 #include <thread>
 #include <vector>
 
+#include "fs/fuse/libfuse.h"
 #include "store/model/descriptor.h"
-
-struct fuse_session;
-struct fuse_buf;
 
 namespace cellfs {
 

@@ -144,7 +144,6 @@ Created CellNode::Create(Call& call, std::shared_ptr<CellNode> fresh, const Attr
         cell.Claim(target, handle->writer, std::move(history), (flags & O_EXCL) != 0);
       node->SetNew(call, cell.dirty());
     }
-    node->cached_ = Cached::kCurrent;
     handle->caching.keep = node->IsTracked();
     cell.Join(handle->writer);
     ++node->held_->handles;
@@ -227,12 +226,13 @@ std::unique_ptr<Handle> CellNode::Open(Call& call, int flags) {
   handle->caching.keep = IsTracked() && cached_ != Cached::kDoubtful;
   handle->changes_at_open = changes_;
   const uint64_t size = cell.size();
-  if (IsTracked() && cached_ == Cached::kNothing && !Writes(flags) && held_->handles == 0 && size > 0 &&
+  if (IsTracked() && cached_ == Cached::kLittle && !Writes(flags) && held_->handles == 0 && size > 0 &&
       size <= kLargestPushedValue) {
     std::string& contents = handle->caching.contents.emplace(size, '\0');
     contents.resize(cell.Read(0, contents));
   }
-  cached_ = Cached::kCurrent;
+  // The kernel does not keep the part of a page that was written.
+  cached_ = Writes(flags) ? Cached::kLittle : Cached::kCurrent;
   if (Writes(flags)) cell.Join(handle->writer);
   ++held_->handles;
   return handle;
@@ -241,7 +241,7 @@ std::unique_ptr<Handle> CellNode::Open(Call& call, int flags) {
 bool CellNode::Refresh(Call& call) {
   const std::lock_guard lock(mutex_);
   ++changes_;
-  if (cached_ == Cached::kCurrent) cached_ = Cached::kDoubtful;
+  cached_ = Cached::kDoubtful;
   if (!held_ || held_->unnamed) return false;
   try {
     Reload(call);

@@ -79,8 +79,8 @@ class CellNode : public Node {
   std::mutex mutex_;
   std::unique_ptr<Held> held_;
   uint32_t changes_ = 0;  // Counts the writes and refreshes, and wraps.
-  // What the kernel has of the contents: nothing, all or some that is current, or perhaps something stale.
-  enum class Cached : uint8_t { kNothing, kCurrent, kDoubtful } cached_ = Cached::kNothing;
+  // What the kernel has of the contents: little or nothing, what was read, or perhaps something stale.
+  enum class Cached : uint8_t { kLittle, kCurrent, kDoubtful } cached_ = Cached::kLittle;
 };
 
 }  // namespace cellfs

@@ -47,6 +47,7 @@ class ExportHandle final : public Handle {
   size_t Read(Call& /*call*/, uint64_t offset, std::span<char> out) override {
     const std::lock_guard lock(mutex_);
     if (!exporter_ || offset < begin_) {
+      next_part_ = {};
       exporter_ = source_.Start();
       parts_.clear();
       begin_ = end_ = 0;
@@ -55,17 +56,11 @@ class ExportHandle final : public Handle {
     // Reads ahead may overtake each other.
     const uint64_t remembered = sized_ ? 8 << 20 : 256 << 10;
     while (!finished_ && end_ < offset + out.size()) {
-      std::string part;
-      while (!parts_.empty() && begin_ + parts_.front().size() + remembered <= offset) {
+      for (; !parts_.empty() && begin_ + parts_.front().size() + remembered <= offset; parts_.pop_front()) {
         begin_ += parts_.front().size();
-        part = std::move(parts_.front());
-        parts_.pop_front();
       }
-      part.clear();
-      // An exporter that has thrown cannot go on.
-      auto exporter = std::move(exporter_);
-      finished_ = !exporter->Produce(part);
-      exporter_ = std::move(exporter);
+      std::string part = TakePart();
+      finished_ = part.empty();
       end_ += part.size();
       parts_.push_back(std::move(part));
     }
@@ -79,10 +74,35 @@ class ExportHandle final : public Handle {
   }
 
  private:
+  // Empty at the end. Once a reader has come back for more, the next part is made while it takes this one.
+  std::string TakePart() {
+    const auto make = [exporter = exporter_.get()] {
+      constexpr size_t kPartSize = 1 << 20;
+      std::string part;
+      part.reserve(kPartSize + (kPartSize / 2));
+      while (part.size() < kPartSize && exporter->Produce(part)) {
+      }
+      return part;
+    };
+    // An exporter that has thrown cannot go on.
+    auto exporter = std::move(exporter_);
+    std::string part;
+    if (next_part_.valid()) {
+      part = next_part_.get();
+    } else {
+      while (part.empty() && exporter->Produce(part)) {
+      }
+    }
+    exporter_ = std::move(exporter);
+    if (end_ > 0 && !part.empty()) next_part_ = std::async(std::launch::async, make);
+    return part;
+  }
+
   Source source_;
   bool sized_;
   std::mutex mutex_;
   std::unique_ptr<Exporter> exporter_;
+  std::future<std::string> next_part_;
   std::deque<std::string> parts_;
   uint64_t begin_ = 0;
   uint64_t end_ = 0;

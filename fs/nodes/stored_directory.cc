@@ -40,7 +40,7 @@ Error StoredDirectory::Refusal() const {
 Attributes StoredDirectory::NewAttributes(Call& call, mode_t mode) {
   CheckLive();
   if (may_be_gone_) ExistingStatus(call);
-  Owner owner = call.caller;
+  Owner owner{call.caller.uid, call.caller.gid};
   if (const gid_t group = inherited_group_; group != kNoGroup) {
     owner.gid = group;
     if (S_ISDIR(mode)) mode |= S_ISGID;

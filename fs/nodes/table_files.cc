@@ -172,8 +172,9 @@ class SnapshotsDirectory final : public TableDirectory {
 
  private:
   std::vector<std::string> Keys(Call& call) override {
-    std::vector<std::string> names;
-    for (const SnapshotInfo& snapshot : call.tree.database.Snapshots(LiveTable())) names.push_back(snapshot.name);
+    const std::vector<SnapshotInfo> snapshots = call.tree.database.Snapshots(LiveTable());
+    std::vector<std::string> names(snapshots.size());
+    std::ranges::transform(snapshots, names.begin(), &SnapshotInfo::name);
     return names;
   }
 

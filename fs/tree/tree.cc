@@ -133,7 +133,7 @@ void Tree::InvalidateStatus(const Node& node, bool contents) {
 
 void Tree::InvalidateName(const Node& node) {
   std::shared_lock lock(shape);
-  const std::shared_ptr<DirectoryNode> parent = node.parent();
+  const std::shared_ptr<Node> parent = node.parent();
   const std::string name = node.Name();
   lock.unlock();
   kernel_.InvalidateName(*parent, name);

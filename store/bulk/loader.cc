@@ -65,8 +65,30 @@ class PendingColumn {
   Entry first_;
 };
 
+// One family in one region.
+struct Lane {
+  const FamilyLayout& layout;
+  bool must_read = false;
+  bool must_read_with_attributes = false;
+
+  // Places a plain write after the timestamp `to_pass` and all that the cell has, and gives it the cell's attributes.
+  void MakeNewest(Entry& put, const ViewBasis& basis, const Region& region, Timestamp to_pass,
+                  std::string& buffer) const {
+    put.marked = true;
+    if (put.attributes.empty() ? must_read : must_read_with_attributes) {
+      if (const auto newest = basis.Reader(region).Newest(put.row, layout, put.qualifier)) {
+        Attributes attributes = newest->attributes;
+        attributes.mtime_ns = DecodeAttributes(put.attributes).mtime_ns;
+        put.attributes = buffer = EncodeAttributes(attributes);
+        to_pass = std::max(to_pass, newest->timestamp);
+      }
+    }
+    if (to_pass > basis.point.now) put.timestamp = After(to_pass, Duration(put.sequence.step + 1));
+  }
+};
+
 ImportFamily FamilyOf(const Entry& spooled) {
-  return static_cast<ImportFamily>(LoadFixed<uint16_t>(spooled.qualifier.data()));
+  return static_cast<ImportFamily>(Decoder(spooled.qualifier).Fixed<uint16_t>());
 }
 
 }  // namespace
@@ -181,12 +203,8 @@ std::optional<Loader::Assumed> Loader::Assume(const ViewBasis& basis) const {
 }
 
 void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink& sink) {
-  struct Lane {
-    const FamilyLayout& layout;
-    bool must_read = false;
-    bool must_read_with_attributes = false;
-  };
   std::vector<Lane> lanes;
+  lanes.reserve(families_.size());
   for (size_t family = 0; family < families_.size(); ++family) {
     lanes.push_back({LayoutOf(static_cast<ImportFamily>(family), schema)});
   }
@@ -202,17 +220,8 @@ void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink&
     entry.qualifier.remove_prefix(kFamilyPrefix);
     if (entry.timestamp == kPlain) entry.timestamp = kAtCommit;
     if (entry.timestamp == kAtCommit && entry.type == EntryType::kPut) {
-      entry.marked = true;
       last_plain_step_ = std::max(last_plain_step_.value_or(0), entry.sequence.step);
-      const bool must_read = entry.attributes.empty() ? lane.must_read : lane.must_read_with_attributes;
-      const auto newest = must_read ? basis.Reader(*region).Newest(row, lane.layout, entry.qualifier) : std::nullopt;
-      if (newest) {
-        Attributes attributes = newest->attributes;
-        attributes.mtime_ns = DecodeAttributes(entry.attributes).mtime_ns;
-        entry.attributes = inherited = EncodeAttributes(attributes);
-        to_pass = std::max(to_pass, newest->timestamp);
-      }
-      if (to_pass > basis.point.now) entry.timestamp = After(to_pass, Duration(entry.sequence.step + 1));
+      lane.MakeNewest(entry, basis, *region, to_pass, inherited);
     }
     sink(family, entry);
   };

@@ -1,8 +1,6 @@
 #include "store/bulk/spool.h"
 
 #include <algorithm>
-#include <array>
-#include <boost/endian/conversion.hpp>
 #include <boost/sort/pdqsort/pdqsort.hpp>
 
 #include "store/files/file_cursor.h"
@@ -10,15 +8,6 @@
 #include "store/region/merge_cursor.h"
 
 namespace cellfs {
-namespace {
-
-uint64_t PrefixOf(std::string_view row) {
-  std::array<unsigned char, sizeof(uint64_t)> bytes{};
-  std::copy_n(row.begin(), std::min(row.size(), bytes.size()), bytes.begin());
-  return boost::endian::load_big_u64(bytes.data());
-}
-
-}  // namespace
 
 class Spool::BufferCursor final : public Cursor {
  public:
@@ -88,8 +77,8 @@ class Spool::BufferCursor final : public Cursor {
 };
 
 void Spool::Add(const Entry& entry) {
-  constexpr size_t kSlabSize = 1 << 20;
-  constexpr size_t kCostOfSorting = 16;
+  constexpr size_t kSlabSize = kHugePage;
+  constexpr size_t kCostOfSorting = 4;
   if (buffered_ >= budget_) Spill();
   if (slabs_.empty() || slabs_.back().size() >= kSlabSize - (2 * kMaxInlineSize)) {
     slabs_.emplace_back();
@@ -103,6 +92,7 @@ void Spool::Add(const Entry& entry) {
     groups_.push_back(
         {PrefixOf(entry.row), slab_index, static_cast<uint32_t>(size_before), static_cast<uint32_t>(entry.row.size())});
     slab.Raw(entry.row);
+    buffered_ += sizeof(Group);
   }
   EncodeBody(entry, slab);
   groups_.back().size = static_cast<uint32_t>(slab.size() - groups_.back().offset);

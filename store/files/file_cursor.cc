@@ -1,5 +1,7 @@
 #include "store/files/file_cursor.h"
 
+#include <algorithm>
+
 #include "store/format/filter.h"
 #include "store/model/error.h"
 
@@ -62,8 +64,10 @@ std::optional<std::string> FileCursor::RowBefore(std::optional<std::string_view>
 }
 
 bool FileCursor::FindPartition(const Key& key) {
-  partitions_.Reset(file_.top().index, file_.info().base);
-  if (!partitions_.Seek(key)) return false;
+  const StoreFile::Top& top = file_.top();
+  partitions_.Reset(top.index, file_.info().base);
+  const auto [first, last] = std::ranges::equal_range(top.prefixes, PrefixOf(key.row));
+  if (!partitions_.SeekAmong(key, first - top.prefixes.begin(), last - top.prefixes.begin())) return false;
   LoadPartition();
   return true;
 }

@@ -16,7 +16,7 @@ class FileCursor final : public Cursor {
              const std::atomic<bool>* stopped = nullptr)
       : file_(file), range_(range), caching_(caching), stopped_(stopped) {}
 
-  // False if the file surely lacks the row or column that `key` begins and `hash` is of. Only Seek may follow.
+  // False if the file surely lacks the row of `key`, from `key` on. `hash` is the row's. Only Seek may follow.
   bool MayHold(const Key& key, uint64_t hash);
 
   void Seek(const Key& key) override;

@@ -12,8 +12,6 @@ void FileWriter::Add(const Entry& entry) {
   }
   if (new_row || hashes_.empty()) hashes_.push_back(row_hash_);
   if (entry.slot == Slot::kCell) {
-    const uint64_t hash = HashOfColumn(row_hash_, entry.qualifier);
-    if (hash != hashes_.back()) hashes_.push_back(hash);
     if (!many_qualifiers_) NoteQualifier(entry.qualifier);
     if (entry.chunked) NotePacks(entry);
   }
@@ -61,7 +59,8 @@ void FileWriter::NoteQualifier(std::string_view qualifier) {
 }
 
 void FileWriter::NotePacks(const Entry& entry) {
-  if (std::exchange(counted_column_, hashes_.back()) != hashes_.back()) counted_extents_.clear();
+  const uint64_t column = Checksum(entry.qualifier, row_hash_);
+  if (std::exchange(counted_column_, column) != column) counted_extents_.clear();
   for (const StoredExtent& extent : StoredValue::Decode(entry.value).extents) {
     if (extent.pack == FileId{}) continue;
     PackUse& use = packs_[extent.pack];

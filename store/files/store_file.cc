@@ -48,6 +48,9 @@ const StoreFile::Top& StoreFile::top() const {
     for (std::string_view& qualifier : *top.qualifiers) qualifier = in.Bytes();
   }
   top.index = in.rest();
+  BlockReader index;
+  index.Reset(top.index, 0);
+  for (bool more = index.First(); more; more = index.Next()) top.prefixes.push_back(PrefixOf(index.entry().row));
   top_ = std::move(top);
   top_loaded_.store(true, std::memory_order_release);
   return top_;

@@ -18,7 +18,7 @@ namespace cellfs {
 // An immutable sorted file of one family's entries. Each part is a wrapped block:
 //
 //   (data... | partition)... | top | footer      The dictionary, if any, lies among the first data blocks.
-//   partition:  size of the filter | filter of rows and columns | index of its data blocks
+//   partition:  size of the filter | filter of its rows | index of its data blocks
 //   top:        handle of the dictionary, or 0 0 | 0, or 1 + count and every qualifier | index of the partitions
 //   footer:     u64 offset of the top | u32 version | "cellfsC\0"
 //
@@ -62,6 +62,7 @@ class StoreFile {
     std::shared_ptr<const Block> block;
     BlockHandle dictionary;
     std::string_view index;
+    std::vector<uint64_t> prefixes;  // Of the index's rows, where a search touches far less memory.
     std::optional<std::vector<std::string_view>> qualifiers;  // Unless there are many.
   };
 

@@ -1,5 +1,7 @@
 #include "store/format/block.h"
 
+#include <algorithm>
+
 namespace cellfs {
 
 void BlockBuilder::Add(const Entry& entry) {
@@ -54,8 +56,8 @@ void BlockReader::Reset(std::string_view block, Timestamp base) {
   entry_.row = {};
 }
 
-bool BlockReader::Seek(const Key& key) {
-  bool found = StartAt(RestartBefore(key));
+bool BlockReader::SeekAmong(const Key& key, size_t first, size_t last) {
+  bool found = StartAt(RestartBefore(key, first, last));
   while (found && Compare(entry_, key) < 0) found = Next();
   return found;
 }
@@ -69,17 +71,21 @@ bool BlockReader::SeekBefore(const Key* key) {
 }
 
 bool BlockReader::StartAt(size_t restart) {
-  const auto offset = LoadFixed<uint32_t>(restarts_.data() + (restart * sizeof(uint32_t)));
+  const uint32_t offset = OffsetOf(restart);
   if (offset >= entries_.size()) Decoder::Fail();
   in_ = Decoder(entries_.substr(offset));
   return Next();
 }
 
-size_t BlockReader::RestartBefore(const Key& key) {
-  size_t low = 0;
-  size_t high = (restarts_.size() / sizeof(uint32_t)) - 1;
+size_t BlockReader::RestartBefore(const Key& key, size_t first, size_t last) {
+  size_t high = std::clamp<size_t>(last, 1, restarts_.size() / sizeof(uint32_t)) - 1;
+  size_t low = std::min(std::max<size_t>(first, 1) - 1, high);
   while (low < high) {
     const size_t middle = (low + high + 1) / 2;
+    // Blocks are seldom in the processor's cache, and either of these is next.
+    for (const size_t next : {(low + middle) / 2, (middle + high + 1) / 2}) {
+      __builtin_prefetch(entries_.data() + std::min<size_t>(OffsetOf(next), entries_.size()));
+    }
     StartAt(middle);
     if (Compare(entry_, key) < 0) {
       low = middle;

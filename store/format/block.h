@@ -48,7 +48,9 @@ class BlockReader {
   void Reset(std::string_view block, Timestamp base);
 
   bool First() { return StartAt(0); }
-  bool Seek(const Key& key);
+  bool Seek(const Key& key) { return SeekAmong(key, 0, SIZE_MAX); }
+  // The same, given that the restarts before `first` are before `key`, and that those from `last` on are after it.
+  bool SeekAmong(const Key& key, size_t first, size_t last);
   // To the last entry before `key`, or the last of all. Only Seek or First may follow.
   bool SeekBefore(const Key* key);
 
@@ -65,9 +67,12 @@ class BlockReader {
   [[nodiscard]] const Entry& entry() const { return entry_; }
 
  private:
+  [[nodiscard]] uint32_t OffsetOf(size_t restart) const {
+    return LoadFixed<uint32_t>(restarts_.data() + (restart * sizeof(uint32_t)));
+  }
   bool StartAt(size_t restart);
   // The last restart whose entry is before `key`, or else the first.
-  size_t RestartBefore(const Key& key);
+  size_t RestartBefore(const Key& key, size_t first = 0, size_t last = SIZE_MAX);
 
   std::string_view entries_;
   std::string_view restarts_;

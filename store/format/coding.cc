@@ -1,6 +1,7 @@
 #include "store/format/coding.h"
 
 #define XXH_INLINE_ALL
+#include <sys/mman.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -23,10 +24,18 @@ void CheckFormatVersion(uint32_t version, std::string_view file) {
   }
 }
 
+RawBytes AllocateBytes(size_t size) {
+  const bool huge = size % kHugePage == 0;
+  RawBytes bytes(static_cast<char*>(huge ? std::aligned_alloc(kHugePage, size) : std::malloc(size)));
+  if (!bytes) throw std::bad_alloc();
+  if (huge) madvise(bytes.get(), size, MADV_HUGEPAGE);
+  return bytes;
+}
+
 void Encoder::Grow(size_t count) {
   constexpr size_t kSmallest = 256;
   capacity_ = std::max({kSmallest, capacity_ * 2, size_ + count});
-  auto larger = std::make_unique_for_overwrite<char[]>(capacity_);  // NOLINT(modernize-avoid-c-arrays)
+  RawBytes larger = AllocateBytes(capacity_);
   std::copy_n(data_.get(), size_, larger.get());
   data_ = std::move(larger);
 }

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <span>
@@ -24,6 +25,15 @@ T LoadFixed(const char* bytes) {
   std::memcpy(&value, bytes, sizeof value);
   return value;
 }
+
+struct FreeBytes {
+  void operator()(char* bytes) const { std::free(bytes); }
+};
+using RawBytes = std::unique_ptr<char, FreeBytes>;
+
+inline constexpr size_t kHugePage = 2 << 20;
+// Not initialised. A multiple of kHugePage gets huge pages, which spare page faults and misses in the TLB.
+RawBytes AllocateBytes(size_t size);
 
 // A growing buffer. Varints hold seven bits a byte, lowest first; signed ones are zigzag-coded.
 class Encoder {
@@ -75,7 +85,7 @@ class Encoder {
  private:
   void Grow(size_t count);
 
-  std::unique_ptr<char[]> data_;  // NOLINT(modernize-avoid-c-arrays): left uninitialised
+  RawBytes data_;
   size_t size_ = 0;
   size_t capacity_ = 0;
 };

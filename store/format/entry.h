@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -37,10 +38,27 @@ struct Key {
 // Sorts after every entry of its column.
 inline constexpr Sequence kBeforeHistory{-1, 0};
 
+// A row's first bytes as a number. Where two of these differ, they sort as their rows do.
+inline uint64_t PrefixOf(std::string_view row) {
+  if (row.size() >= sizeof(uint64_t)) return __builtin_bswap64(LoadFixed<uint64_t>(row.data()));
+  uint64_t prefix = 0;
+  for (size_t at = 0; at < row.size(); ++at) prefix |= uint64_t{static_cast<uint8_t>(row[at])} << (56 - (8 * at));
+  return prefix;
+}
+
+// As string_view::compare. Most keys are short or differ early, and then this needs no call.
+inline int CompareBytes(std::string_view left, std::string_view right) {
+  const uint64_t left_prefix = PrefixOf(left);
+  const uint64_t right_prefix = PrefixOf(right);
+  if (left_prefix != right_prefix) return left_prefix < right_prefix ? -1 : 1;
+  if (std::min(left.size(), right.size()) > sizeof(uint64_t)) return left.compare(right);
+  return static_cast<int>(left.size() > right.size()) - static_cast<int>(left.size() < right.size());
+}
+
 inline int Compare(const Key& left, const Key& right) {
-  if (const int order = left.row.compare(right.row)) return order;
+  if (const int order = CompareBytes(left.row, right.row)) return order;
   if (left.slot != right.slot) return left.slot < right.slot ? -1 : 1;
-  if (const int order = left.qualifier.compare(right.qualifier)) return order;
+  if (const int order = CompareBytes(left.qualifier, right.qualifier)) return order;
   if (left.sequence == right.sequence) return 0;
   return left.sequence > right.sequence ? -1 : 1;
 }

@@ -9,9 +9,6 @@
 namespace cellfs {
 
 inline uint64_t HashOfRow(std::string_view row) { return Checksum(row, 0); }
-inline uint64_t HashOfColumn(uint64_t row_hash, std::string_view qualifier) {
-  return Checksum(qualifier, row_hash | 1);
-}
 
 // A Bloom filter of ten bits a key, whose probes for one key all fall in one line of 64 bytes.
 void BuildFilter(std::span<const uint64_t> hashes, Encoder& out);

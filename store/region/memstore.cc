@@ -33,7 +33,7 @@ struct MemStore::Node {
 
   bool IsBefore(FamilyId other_family, const Key& key) {
     if (family != other_family) return family < other_family;
-    if (const int order = row().compare(key.row)) return order < 0;
+    if (const int order = CompareBytes(row(), key.row)) return order < 0;
     Entry entry;
     Decode(entry);
     return Compare(entry, key) < 0;
@@ -102,9 +102,9 @@ MemStore::Node* MemStore::NewNode(int height, size_t payload) {
 char* MemStore::Allocate(size_t size) {
   if (size > free_.size()) {
     // Small at first, since thousands of regions may each have a MemStore.
-    const size_t slab = std::clamp<size_t>(bytes() / 2, 1 << 10, 1 << 20);
+    const size_t slab = std::clamp<size_t>(bytes() / 4, 1 << 10, kHugePage);
     const bool alone = size > slab / 4;
-    slabs_.push_back(std::make_unique_for_overwrite<char[]>(alone ? size : slab));  // NOLINT(modernize-avoid-c-arrays)
+    slabs_.push_back(AllocateBytes(alone ? size : slab));
     bytes_.store(bytes() + (alone ? size : slab), std::memory_order_relaxed);
     if (alone) return slabs_.back().get();
     free_ = {slabs_.back().get(), slab};

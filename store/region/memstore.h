@@ -68,7 +68,7 @@ class MemStore {
   std::atomic<int> height_ = 1;
 
   // The writer's alone.
-  std::vector<std::unique_ptr<char[]>> slabs_;  // NOLINT(modernize-avoid-c-arrays): left uninitialised
+  std::vector<RawBytes> slabs_;
   std::span<char> free_;
   std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): shapes only the list
   std::set<std::shared_ptr<Pack>> packs_;

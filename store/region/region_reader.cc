@@ -45,7 +45,7 @@ std::optional<Version> RegionReader::Newest(std::string_view row, const FamilyLa
     MemCursor cursor(memstore, family.id);
     if (!found) look(cursor);
   });
-  const uint64_t hash = HashOfColumn(HashOfRow(row), qualifier);
+  const uint64_t hash = HashOfRow(row);
   for (const FileRef& file : Files(family.id)) {
     if (found) break;
     FileCursor cursor(*file.file, file.rows);
@@ -58,9 +58,8 @@ std::optional<Version> RegionReader::Newest(std::string_view row, const FamilyLa
 
 std::vector<Version> RegionReader::Versions(std::string_view row, const FamilyLayout& family,
                                             std::string_view qualifier, Depth depth) const {
-  const bool whole_row = HasFamilyTombstones(family.id);
-  FamilyReader reader = Open(family, depth, Probe{row, whole_row ? std::nullopt : std::optional(qualifier)});
-  if (whole_row) {
+  FamilyReader reader = Open(family, depth, row);
+  if (HasFamilyTombstones(family.id)) {
     reader.SeekRow(row);
     reader.EnterRow(row);
     reader.SkipTo(qualifier);
@@ -79,7 +78,7 @@ std::vector<Version> RegionReader::Versions(std::string_view row, const FamilyLa
 
 std::optional<RegionReader::FoundDirectory> RegionReader::GetDirectory(std::string_view row,
                                                                        const FamilyLayout* family) const {
-  FamilyReader reader = Open(family ? *family : schema_.rows, Depth::kNewest, Probe{row});
+  FamilyReader reader = Open(family ? *family : schema_.rows, Depth::kNewest, row);
   reader.SeekRow(row);
   reader.EnterRow(row);
   FoundDirectory directory{ImplicitDirectory()};
@@ -101,7 +100,7 @@ std::optional<RegionReader::FoundDirectory> RegionReader::GetDirectory(std::stri
 
 std::optional<RegionReader::Witness> RegionReader::FindCell(std::string_view row, const FamilyLayout& family,
                                                             std::string_view hint) const {
-  FamilyReader reader = Open(family, Depth::kNewest, Probe{row});
+  FamilyReader reader = Open(family, Depth::kNewest, row);
   reader.SeekRow(row);
   reader.EnterRow(row);
   return FindCell(reader, row, hint);
@@ -147,25 +146,21 @@ Timestamp RegionReader::GreatestTimestamp(FamilyId family) const {
   return greatest;
 }
 
-FamilyReader RegionReader::Open(const FamilyLayout& family, Depth depth, const std::optional<Probe>& probe) const {
-  return {OpenCursor(family.id, point_.now, probe), family.retention, point_, depth};
+FamilyReader RegionReader::Open(const FamilyLayout& family, Depth depth,
+                                std::optional<std::string_view> only_row) const {
+  return {OpenCursor(family.id, point_.now, only_row), family.retention, point_, depth};
 }
 
 std::unique_ptr<Cursor> RegionReader::OpenCursor(FamilyId family, Timestamp since,
-                                                 const std::optional<Probe>& probe) const {
+                                                 std::optional<std::string_view> only_row) const {
   std::vector<std::unique_ptr<Cursor>> sources;
   sources.reserve(region_.memstores.size() + Files(family).size() + 1);
   EachMemStore([&](const MemStore& memstore) { sources.push_back(std::make_unique<MemCursor>(memstore, family)); });
-  Key key;
-  uint64_t hash = 0;
-  if (probe) {
-    key = probe->qualifier ? Key{probe->row, Slot::kCell, *probe->qualifier} : Key{probe->row};
-    hash = probe->qualifier ? HashOfColumn(HashOfRow(key.row), key.qualifier) : HashOfRow(key.row);
-  }
+  const uint64_t hash = only_row ? HashOfRow(*only_row) : 0;
   for (const std::span<const FileRef> files : {Files(family), History(family, since)}) {
     for (const FileRef& file : files) {
       auto cursor = std::make_unique<FileCursor>(*file.file, file.rows);
-      if (!probe || cursor->MayHold(key, hash)) sources.push_back(std::move(cursor));
+      if (!only_row || cursor->MayHold({*only_row}, hash)) sources.push_back(std::move(cursor));
     }
   }
   return Merge(std::move(sources));

@@ -18,12 +18,6 @@ void Describe(const FileSet& files, const Entry& put, std::vector<Extent>& exten
 // The reads of one region at one point. All that it is given must outlive it, and the readers that it opens.
 class RegionReader {
  public:
-  // Narrows a read to one row or one column, so that filters can rule files out.
-  struct Probe {
-    std::string_view row;
-    std::optional<std::string_view> qualifier;
-  };
-
   // A live cell, which proves that its directories exist.
   struct Witness {
     std::string qualifier;
@@ -60,11 +54,12 @@ class RegionReader {
   // No version of the family has a higher one.
   [[nodiscard]] Timestamp GreatestTimestamp(FamilyId family) const;
 
+  // For a read of only one row, filters can rule files out.
   [[nodiscard]] FamilyReader Open(const FamilyLayout& family, ColumnJudge::Depth depth,
-                                  const std::optional<Probe>& probe = {}) const;
+                                  std::optional<std::string_view> only_row = {}) const;
   // With the history that reads at `since` need.
   [[nodiscard]] std::unique_ptr<Cursor> OpenCursor(FamilyId family, Timestamp since,
-                                                   const std::optional<Probe>& probe = {}) const;
+                                                   std::optional<std::string_view> only_row = {}) const;
 
   // Tells the region of a read that passed many entries for few results.
   void NoteEffort(uint64_t entries_passed, uint64_t results) const;

@@ -94,7 +94,7 @@ class RowScanner final : public Scanner {
     for (Lane& lane : lanes_) {
       lane.reader =
           region.Open(*lane.layout, newest_will_do ? ColumnJudge::Depth::kNewest : ColumnJudge::Depth::kAllVersions,
-                      one_row_ ? std::optional(RegionReader::Probe{spec_.start}) : std::nullopt);
+                      one_row_ ? std::optional<std::string_view>(spec_.start) : std::nullopt);
       lane.in_row = false;
       if (!spec_.reverse) lane.reader->SeekRow(spec_.start);
     }

@@ -1,5 +1,7 @@
 #include "store/upkeep/upkeep.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "store/upkeep/policy.h"
@@ -114,11 +116,12 @@ Timestamp Upkeep::TendMemory() {
     const MemStore& oldest = *region.memstores.back();
     return idle || oldest.log() < oldest_wanted || now >= After(oldest.first_commit(), kOldestMemStore);
   };
-  if (core_.memstore_bytes() > 0) {
-    flusher.Flush(overdue);
-    if (idle) collector.RollLog();
-    collector.Collect();
-  }
+  if (core_.memstore_bytes() > 0) flusher.Flush(overdue);
+  // With nothing left in memory, none of the log is needed.
+  constexpr uint64_t kSmallLog = 64 << 10;
+  if (core_.memstore_bytes() == 0 && core_.log().size() > kSmallLog) collector.RollLog();
+  collector.Collect();
+  if (idle) malloc_trim(0);
   MeasureCrowding();
   return idle ? kEndOfTime : idle_from;
 }
