@@ -59,7 +59,8 @@ class Spool::BufferCursor final : public Cursor {
         DecodeBody(in, 0, 0, current_);
         cells_.push_back({current_.slot, current_.qualifier, current_.sequence.step, body});
       }
-    } while (++next_group_ < groups.size() && groups[next_group_].prefix == first.prefix &&
+      ++next_group_;
+    } while (next_group_ < groups.size() && groups[next_group_].prefix == first.prefix &&
              spool_.RowOf(groups[next_group_]) == row);
     // Backwards, since they are taken from the end.
     std::ranges::reverse(cells_);

@@ -335,7 +335,8 @@ class EmbeddedEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> Engine::Open(std::shared_ptr<Disk> disk, EngineOptions options) {
+std::unique_ptr<Engine> Engine::Open(const std::shared_ptr<Disk>& disk, const EngineOptions& wanted) {
+  EngineOptions options = wanted;
   std::optional<Root> root = ReadRoot(*disk);
   if (!root) {
     if (options.read_only) throw Error(Fault::kNotFound, "{} holds no store", disk->Location());
@@ -348,7 +349,7 @@ std::unique_ptr<Engine> Engine::Open(std::shared_ptr<Disk> disk, EngineOptions o
   for (uint64_t* size : {&options.memstore_bytes, &options.pack_bytes, &options.largest_region_bytes}) {
     *size = std::min(*size, largest_piece);
   }
-  auto files = std::make_shared<FileSet>(std::move(disk), options.clock, options.cache_bytes);
+  auto files = std::make_shared<FileSet>(disk, options.clock, options.cache_bytes);
   Recovered recovered = Recover(files, *root, options);
   return std::make_unique<EmbeddedEngine>(std::move(files), std::move(options), std::move(recovered));
 }

@@ -12,7 +12,7 @@ namespace cellfs {
 class Engine : public Database {
  public:
   // Makes a store if the directory is empty, and otherwise recovers the one in it. No other process may be using it.
-  static std::unique_ptr<Engine> Open(std::shared_ptr<Disk> disk, EngineOptions options = {});
+  static std::unique_ptr<Engine> Open(const std::shared_ptr<Disk>& disk, const EngineOptions& wanted = {});
 
   // Does now all the flushes, compactions, splits and collection that are due.
   virtual void Maintain() = 0;
