@@ -11,6 +11,7 @@ namespace {
 // Shares of the headroom, in quarters, that each kind of caller must leave.
 constexpr uint64_t kWhole = 4;
 constexpr uint64_t kMost = 3;
+constexpr uint64_t kMostCredit = 4 << 20;
 
 // A step that finds no room is no reason to leave out the next.
 template <typename Step>
@@ -30,12 +31,22 @@ void SpaceGuard::CheckRoom(uint64_t bytes) {
 }
 
 void SpaceGuard::Admit(uint64_t bytes, WriteKind kind) {
-  constexpr uint64_t kMostCredit = 4 << 20;
-  if (kind == WriteKind::kFrees || credit_.fetch_sub(static_cast<int64_t>(bytes)) > static_cast<int64_t>(bytes)) return;
+  if (kind == WriteKind::kFrees) {
+    AdmitDelete(bytes);
+    return;
+  }
+  if (credit_.fetch_sub(static_cast<int64_t>(bytes)) > static_cast<int64_t>(bytes)) return;
   Require(bytes, kMost);
   const uint64_t available = Available();
   // A byte that is written takes room in the log and again in a file.
   credit_ = static_cast<int64_t>(std::min((available - std::min(available, Headroom() + bytes)) / 4, kMostCredit));
+}
+
+void SpaceGuard::AdmitDelete(uint64_t bytes) {
+  if (delete_credit_.fetch_sub(static_cast<int64_t>(bytes)) > static_cast<int64_t>(bytes)) return;
+  // Deletes take room too. If they took all of it, no compaction could give any back.
+  if (Available() < Headroom() * kMost / kWhole) Reclaim(0, kMost);
+  delete_credit_ = static_cast<int64_t>(std::min(Available() / 8, kMostCredit));
 }
 
 void SpaceGuard::Recover(WriteKind kind) {
@@ -48,14 +59,7 @@ bool SpaceGuard::Tend() {
   constexpr uint64_t kHistoryShare = 10;
   const uint64_t most_history = core_.files()->disk().GetSpace().total / kHistoryShare;
   while (true) {
-    uint64_t live = 0;
-    uint64_t history = 0;
-    for (const auto& [table, state] : core_.AllTables()) {
-      const Usage usage = Usage::Of(*state);
-      live += usage.live_bytes;
-      history += usage.history_bytes;
-    }
-    live_bytes_ = live;
+    const uint64_t history = Measure();
     if (history <= most_history || !history_.GiveWay(history - most_history)) break;
   }
   if (Available() < Headroom() && !Reclaim(0, kWhole)) return false;
@@ -66,6 +70,18 @@ bool SpaceGuard::Tend() {
 void SpaceGuard::ReleaseReserve() {
   has_reserve_ = false;
   core_.files()->disk().Remove(kReserveFileName);
+}
+
+uint64_t SpaceGuard::Measure() {
+  uint64_t live = 0;
+  uint64_t history = 0;
+  for (const auto& [table, state] : core_.AllTables()) {
+    const Usage usage = Usage::Of(*state);
+    live += usage.live_bytes;
+    history += usage.history_bytes;
+  }
+  live_bytes_ = live;
+  return history;
 }
 
 uint64_t SpaceGuard::Headroom() const {

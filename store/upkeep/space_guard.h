@@ -18,7 +18,9 @@ enum class WriteKind : uint8_t { kAdds, kFrees };
 class SpaceGuard {
  public:
   SpaceGuard(Core& core, Flusher& flusher, Compactor& compactor, History& history, Collector& collector)
-      : core_(core), flusher_(flusher), compactor_(compactor), history_(history), collector_(collector) {}
+      : core_(core), flusher_(flusher), compactor_(compactor), history_(history), collector_(collector) {
+    Measure();
+  }
 
   // Looks at the disk each time, and is stricter than Admit, so that a write that passes can also be committed.
   void CheckRoom(uint64_t bytes);
@@ -33,8 +35,12 @@ class SpaceGuard {
   void ReleaseReserve();
 
  private:
+  // Notes the bytes that the present needs, and returns those of history.
+  uint64_t Measure();
   [[nodiscard]] uint64_t Headroom() const;
   [[nodiscard]] uint64_t Available() const { return core_.files()->disk().GetSpace().available; }
+  // Never refuses.
+  void AdmitDelete(uint64_t bytes);
   void Require(uint64_t bytes, uint64_t headroom_share);
   // Returns whether `bytes` are now available beyond that share of the headroom.
   bool Reclaim(uint64_t bytes, uint64_t headroom_share);
@@ -47,6 +53,7 @@ class SpaceGuard {
   History& history_;
   Collector& collector_;
   std::atomic<int64_t> credit_ = 0;
+  std::atomic<int64_t> delete_credit_ = 0;
   std::atomic<uint64_t> live_bytes_ = 0;
   std::atomic<bool> has_reserve_ = false;
 

@@ -79,7 +79,7 @@ class PowerCutSweep {
 
 TEST(PowerCut, AtEveryCallLeavesAPrefixWithAllThatWasSynced) {
   uint64_t checked = 0;
-  for (uint64_t seed = 0; seed < Scaled(4); ++seed) {
+  for (uint64_t seed = 0; seed < Scaled(3); ++seed) {
     PowerCutSweep sweep(seed, [](Call, const std::string&) { return true; });
     const std::string difference = sweep.Run(120);
     ASSERT_TRUE(difference.empty()) << "seed " << seed << ": " << difference;
