@@ -46,16 +46,20 @@ class RowEditor {
     const Cell* newest = versions.empty() ? nullptr : &versions.rbegin()->second;
     switch (condition.test) {
       case Condition::Test::kAbsent:
-        return Require(!newest, Fault::kExists);
+        Require(!newest, Fault::kExists);
+        break;
       case Condition::Test::kPresent:
-        return Require(newest, Fault::kNotFound);
+        Require(newest, Fault::kNotFound);
+        break;
       case Condition::Test::kEquals:
-        return Require(newest && condition.value
-                           ? *newest->value == condition.value || *newest->value == *condition.value + '\n'
-                           : !newest && !condition.value,
-                       Fault::kConditionFailed);
+        Require(newest && condition.value
+                    ? *newest->value == condition.value || *newest->value == *condition.value + '\n'
+                    : !newest && !condition.value,
+                Fault::kConditionFailed);
+        break;
       case Condition::Test::kNewestIs:
-        return Require(newest && versions.rbegin()->first == condition.timestamp, Fault::kConditionFailed);
+        Require(newest && versions.rbegin()->first == condition.timestamp, Fault::kConditionFailed);
+        break;
     }
   }
 
@@ -288,7 +292,10 @@ void MoveCell(Table& source, const CellAddress& from, Table& target, const CellA
           .attributes = cell.attributes.WithMtime(timestamp),
           .replace_attributes = true};
   if (cell.ttl) put.ttl = Duration(After(timestamp, *cell.ttl) - source.now);
-  if (same_row) return target.Mutate({.row = to.row, .operations = {put, DeleteColumn{from.column}}});
+  if (same_row) {
+    target.Mutate({.row = to.row, .operations = {put, DeleteColumn{from.column}}});
+    return;
+  }
   target.Mutate({.row = to.row, .operations = {put}});
   source.Mutate({.row = from.row, .operations = {DeleteColumn{from.column}}});
 }
