@@ -97,7 +97,7 @@ Loader::Loader(Core& core, Upkeep& upkeep, std::shared_ptr<Table> table)
     : core_(core),
       upkeep_(upkeep),
       table_(std::move(table)),
-      spool_(core.files(), table_->id(), core.options().import_buffer_bytes) {}
+      spool_(core.files(), table_->id(), core.options().import_buffer_bytes, core.spooled_bytes) {}
 
 ImportFamily Loader::Use(const std::optional<Family>& family) {
   const auto name = [](const std::optional<Family>& it) { return it ? std::string_view(it->name) : ""; };
@@ -254,6 +254,8 @@ void Loader::WriteFiles(const ViewBasis& basis) {
   const TableSchema schema = FutureSchema(*basis.schema);
   // With room to grow before it must split again.
   const uint64_t part_bytes = RegionSizeOf(core_, schema) / 4 * 3;
+  BlockOptions blocks = core_.options().blocks;
+  blocks.overlap = core_.options().background;
   parts_.clear();
   std::vector<FileWriter> writers;
   std::string row;
@@ -268,7 +270,7 @@ void Loader::WriteFiles(const ViewBasis& basis) {
     end_part();
     parts_.push_back({rows});
     for (size_t family = 0; family < families_.size(); ++family) {
-      writers.emplace_back(core_.files(), table_->id(), core_.options().blocks,
+      writers.emplace_back(core_.files(), table_->id(), blocks,
                            LayoutOf(static_cast<ImportFamily>(family), schema).compression);
     }
   };

@@ -80,7 +80,11 @@ class Spool::BufferCursor final : public Cursor {
 void Spool::Add(const Entry& entry) {
   constexpr size_t kSlabSize = kHugePage;
   constexpr size_t kCostOfSorting = 4;
-  if (buffered_ >= budget_) Spill();
+  if (buffered_ - counted_ >= budget_ / 32) {
+    shared_use_ += buffered_ - counted_;
+    counted_ = buffered_;
+    if (shared_use_ >= budget_) Spill();
+  }
   if (slabs_.empty() || slabs_.back().size() >= kSlabSize - (2 * kMaxInlineSize)) {
     slabs_.emplace_back();
     if (slabs_.size() > 1) slabs_.back().Reserve(kSlabSize);
@@ -129,6 +133,7 @@ void Spool::Spill() {
   slabs_.clear();
   groups_.clear();
   buffered_ = 0;
+  shared_use_ -= std::exchange(counted_, 0);
 }
 
 }  // namespace cellfs

@@ -10,8 +10,10 @@ namespace cellfs {
 // Sorts any number of entries within a budget of memory, by way of temporary files.
 class Spool {
  public:
-  Spool(std::shared_ptr<FileSet> files, TableId table, uint64_t budget)
-      : files_(std::move(files)), table_(table), budget_(budget) {}
+  // All spools that count their memory in `shared_use` share the budget.
+  Spool(std::shared_ptr<FileSet> files, TableId table, uint64_t budget, std::atomic<uint64_t>& shared_use)
+      : files_(std::move(files)), table_(table), budget_(budget), shared_use_(shared_use) {}
+  ~Spool() { shared_use_ -= counted_; }
 
   // The entry has commit 0, a step higher than any before, and an explicit timestamp. Its packs must stay in use.
   void Add(const Entry& entry);
@@ -43,6 +45,8 @@ class Spool {
   std::shared_ptr<FileSet> files_;
   TableId table_;
   uint64_t budget_;
+  std::atomic<uint64_t>& shared_use_;
+  uint64_t counted_ = 0;  // There.
   uint64_t bytes_ = 0;
   uint64_t buffered_ = 0;
   std::vector<Encoder> slabs_;

@@ -75,6 +75,8 @@ class Core {
 
   // While this is set, flushes and compactions write no history.
   std::atomic<bool> short_of_space = false;
+  // What all imports together hold in memory.
+  std::atomic<uint64_t> spooled_bytes = 0;
 
  private:
   class Committer;

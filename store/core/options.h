@@ -14,7 +14,7 @@ struct EngineOptions {
   // Shares of the default budget of 512 MiB.
   uint64_t memstore_bytes = 128 << 20;
   uint64_t cache_bytes = 192 << 20;
-  uint64_t import_buffer_bytes = 128 << 20;
+  uint64_t import_buffer_bytes = 256 << 20;
 
   uint64_t pack_bytes = 64 << 20;
   // Whatever a table's setting says.
@@ -38,7 +38,7 @@ struct EngineOptions {
   std::function<void(std::string_view message)> on_log_damage;
 
   static EngineOptions ForMemory(uint64_t budget) {
-    return {.memstore_bytes = budget / 4, .cache_bytes = budget / 8 * 3, .import_buffer_bytes = budget / 4};
+    return {.memstore_bytes = budget / 4, .cache_bytes = budget / 8 * 3, .import_buffer_bytes = budget / 2};
   }
 };
 

@@ -10,7 +10,7 @@ void FileWriter::Add(const Entry& entry) {
     row_ = entry.row;
     row_hash_ = HashOfRow(row_);
   }
-  if (new_row || hashes_.empty()) hashes_.push_back(row_hash_);
+  if (new_row || partition_.row_hashes.empty()) partition_.row_hashes.push_back(row_hash_);
   if (entry.slot == Slot::kCell) {
     if (!many_qualifiers_) NoteQualifier(entry.qualifier);
     if (entry.chunked) NotePacks(entry);
@@ -25,23 +25,16 @@ void FileWriter::Add(const Entry& entry) {
 std::shared_ptr<StoreFile> FileWriter::Finish(Durability durability) {
   if (summary_.entries == 0) return nullptr;
   if (block_.entries() > 0) EndBlock();
-  if (partition_.entries() > 0) EndPartition();
+  if (!partition_.sizes.empty()) EndPartition();
+  if (writing_.valid()) writing_.get();
 
-  scratch_.Clear();
-  dictionary_.Encode(scratch_);
-  scratch_.Varint(many_qualifiers_ ? 0 : qualifiers_.size() + 1);
-  for (const std::string& qualifier : qualifiers_) scratch_.Bytes(qualifier);
-  scratch_.Raw(top_.Finish());
-  pending_.Fixed(WriteBlock(scratch_.view()).offset);
-  pending_.Fixed(kFormatVersion);
-  pending_.Raw(kStoreFileMagic);
-  WritePending();
-  if (durability == Durability::kLasting) file_->Sync();
-  file_.reset();
-
-  StoreFileInfo info{.size = written_, .summary = summary_};
+  Encoder qualifiers;
+  qualifiers.Varint(many_qualifiers_ ? 0 : qualifiers_.size() + 1);
+  for (const std::string& qualifier : qualifiers_) qualifiers.Bytes(qualifier);
+  FileLease lease = back_->Finish(qualifiers.view(), durability == Durability::kLasting);
+  StoreFileInfo info{.size = size(), .summary = summary_};
   for (auto& [id, use] : packs_) info.packs.push_back(std::move(use));
-  return std::make_shared<StoreFile>(std::move(lease_).value(), std::move(info));
+  return std::make_shared<StoreFile>(std::move(lease), std::move(info));
 }
 
 void FileWriter::NoteQualifier(std::string_view qualifier) {
@@ -71,60 +64,27 @@ void FileWriter::NotePacks(const Entry& entry) {
 }
 
 void FileWriter::EndBlock() {
+  constexpr size_t kLargestPartition = 512 << 10;
   const std::string_view bytes = block_.Finish();
-  Index(WriteBlock(bytes, compressor_.get()), block_.LastKey(), partition_);
-  if (!sampled_ && compression_ != Compression::kNone) Sample(bytes);
+  partition_.blocks.Raw(bytes);
+  partition_.sizes.push_back(bytes.size());
+  partition_.last_keys.Add(block_.LastKey());
   block_.Clear();
-  constexpr size_t kLargestIndex = 256 << 10;
-  if (partition_.entries() >= options_.blocks_per_partition || partition_.size() >= kLargestIndex) EndPartition();
+  if (partition_.sizes.size() >= options_.blocks_per_partition || partition_.blocks.size() >= kLargestPartition) {
+    EndPartition();
+  }
 }
 
 void FileWriter::EndPartition() {
-  Encoder filter;
-  BuildFilter(hashes_, filter);
-  hashes_.clear();
-  Encoder partition;
-  partition.Bytes(filter.view());
-  partition.Raw(partition_.Finish());
-  Index(WriteBlock(partition.view()), partition_.LastKey(), top_);
-  partition_.Clear();
-}
-
-void FileWriter::Sample(std::string_view block) {
-  samples_.Raw(block);
-  sample_sizes_.push_back(block.size());
-  if (samples_.size() < options_.sample_bytes) return;
-  sampled_ = true;
-  compressor_ = BlockCompressor::Train(samples_.view(), sample_sizes_);
-  samples_ = {};
-  if (compressor_) dictionary_ = WriteBlock(compressor_->dictionary());
-}
-
-BlockHandle FileWriter::WriteBlock(std::string_view bytes, const BlockCompressor* compressor) {
-  constexpr size_t kWriteSize = 256 << 10;
-  if (pending_.size() >= kWriteSize) WritePending();
-  const uint64_t offset = size();
-  const size_t begin = pending_.size();
-  PackBlock(bytes, compression_, compressor, pending_);
-  SealBlock(begin, offset, pending_);
-  return {offset, size() - offset};
-}
-
-void FileWriter::Index(const BlockHandle& handle, Entry last_key, BlockBuilder& index) {
-  scratch_.Clear();
-  handle.Encode(scratch_);
-  last_key.value = scratch_.view();
-  index.Add(last_key);
-}
-
-void FileWriter::WritePending() {
-  if (!lease_) {
-    lease_.emplace(files_, files_->NewName(FileKind::kCells), table_);
-    file_ = files_->disk().Create(lease_->name());
+  const size_t size = partition_.blocks.size();
+  auto write = [back = back_.get(), partition = std::exchange(partition_, {})]() mutable { back->Write(partition); };
+  if (writing_.valid()) writing_.get();
+  if (options_.overlap) {
+    writing_ = std::async(std::launch::async, std::move(write));
+  } else {
+    write();
   }
-  file_->Append(pending_.view());
-  written_ += pending_.size();
-  pending_.Clear();
+  partition_.blocks.Reserve(size + (size / 8));
 }
 
 }  // namespace cellfs

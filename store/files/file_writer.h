@@ -1,12 +1,13 @@
 #pragma once
 
+#include <future>
 #include <map>
 #include <memory>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "store/files/store_file.h"
+#include "store/files/partition_writer.h"
 
 namespace cellfs {
 
@@ -15,6 +16,8 @@ struct BlockOptions {
   size_t blocks_per_partition = 128;
   // A file gets a dictionary once its data blocks have come to this, and it is made from them.
   size_t sample_bytes = 128 << 10;
+  // Compress and write on a second thread. For work that a user waits for.
+  bool overlap = false;
 };
 
 // Writes one store file. A file that is not finished is collected.
@@ -23,47 +26,33 @@ class FileWriter {
   enum class Durability : uint8_t { kLasting, kTemporary };
 
   FileWriter(std::shared_ptr<FileSet> files, TableId table, BlockOptions options, Compression compression)
-      : files_(std::move(files)), table_(table), options_(options), compression_(compression) {}
+      : files_(std::move(files)),
+        options_(options),
+        back_(std::make_unique<PartitionWriter>(files_, table, compression, options.sample_bytes)) {}
 
   // In key order. The packs of a chunked entry must be in use.
   void Add(const Entry& entry);
   // Null if nothing was added. A lasting file's bytes have reached the disk, though its name may not have.
   std::shared_ptr<StoreFile> Finish(Durability durability = Durability::kLasting);
 
-  [[nodiscard]] uint64_t size() const { return written_ + pending_.size(); }
+  // It lags by a partition or two.
+  [[nodiscard]] uint64_t size() const { return back_->size(); }
 
  private:
   void NoteQualifier(std::string_view qualifier);
   void NotePacks(const Entry& entry);
   void EndBlock();
   void EndPartition();
-  void Sample(std::string_view block);
-  BlockHandle WriteBlock(std::string_view bytes, const BlockCompressor* compressor = nullptr);
-  void Index(const BlockHandle& handle, Entry last_key, BlockBuilder& index);
-  void WritePending();
 
   std::shared_ptr<FileSet> files_;
-  TableId table_;
   BlockOptions options_;
-  Compression compression_;
-  std::optional<FileLease> lease_;
-  std::unique_ptr<AppendableFile> file_;
-  uint64_t written_ = 0;
-  Encoder pending_;
+  std::unique_ptr<PartitionWriter> back_;
+  std::future<void> writing_;  // The last partition.
 
   BlockBuilder block_{32};
-  BlockBuilder partition_{1};
-  BlockBuilder top_{1};
-  Encoder scratch_;
-  std::vector<uint64_t> hashes_;
+  RawPartition partition_;
   std::string row_;
   uint64_t row_hash_ = 0;
-
-  Encoder samples_;
-  std::vector<size_t> sample_sizes_;
-  bool sampled_ = false;
-  std::unique_ptr<BlockCompressor> compressor_;
-  BlockHandle dictionary_;
 
   Summary summary_;
   bool many_qualifiers_ = false;

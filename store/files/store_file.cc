@@ -106,7 +106,7 @@ void StoreFile::Unwrap(std::string_view wrapped, uint64_t offset, const Block* d
 }
 
 std::shared_ptr<Block> StoreFile::Load(const BlockHandle& handle, const Block* dictionary) const {
-  thread_local Encoder wrapped;
+  static thread_local Encoder wrapped;
   ReadBytes(handle.offset, handle.size, wrapped);
   auto block = std::make_shared<Block>();
   Unwrap(wrapped.view(), handle.offset, dictionary, *block);

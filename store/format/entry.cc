@@ -18,7 +18,7 @@ void EncodeBody(const Entry& entry, Encoder& out) {
   const Timestamp usual = body::UsualTimestamp(entry.type, entry.sequence);
   // Before its commit, an entry cannot tell whether its timestamp will equal commit + step.
   const bool usual_is_known = entry.sequence.commit != 0 || usual == kEndOfTime;
-  const bool explicit_timestamp = entry.timestamp != kAtCommit && !(usual_is_known && entry.timestamp == usual);
+  const bool explicit_timestamp = entry.timestamp != kAtCommit && (!usual_is_known || entry.timestamp != usual);
   const uint64_t ttl_and_chunked = (static_cast<uint64_t>(entry.ttl.count()) << 1) | (entry.chunked ? 1 : 0);
   out.Byte(static_cast<uint8_t>(entry.type) | (entry.marked ? body::kMarked : 0) |
            (entry.sequence.step != 0 ? body::kHasStep : 0) | (explicit_timestamp ? body::kHasTimestamp : 0) |
