@@ -134,7 +134,7 @@ class Workloads {
   // Zipfian with an exponent of 0.99, by the inverse of its continuous form.
   uint64_t Rank() {
     constexpr double kRest = 1 - 0.99;
-    const double share = std::generate_canonical<double, 53>(random_);
+    const auto share = std::generate_canonical<double, 53>(random_);
     const double rank = std::pow(1 + (share * (std::pow(static_cast<double>(rows_), kRest) - 1)), 1 / kRest);
     return std::min(static_cast<uint64_t>(rank), rows_) - 1;
   }
