@@ -18,6 +18,15 @@
 namespace cellfs {
 namespace {
 
+void SyncFile(const Descriptor& file, std::string_view name) {
+  if (fdatasync(file.get()) == 0) return;
+  const int cause = errno;
+  // The kernel now takes those pages for written. The next mount must read what the disk really has.
+  posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
+  errno = cause;
+  throw Error::FromErrno("sync", name);
+}
+
 class LocalFile final : public AppendableFile {
  public:
   LocalFile(Descriptor file, std::string name) : file_(std::move(file)), name_(std::move(name)) {}
@@ -42,9 +51,7 @@ class LocalFile final : public AppendableFile {
     size_ = end;
   }
 
-  void Sync() override {
-    if (fdatasync(file_.get()) != 0) throw Error::FromErrno("sync", name_);
-  }
+  void Sync() override { SyncFile(file_, name_); }
 
  private:
   [[noreturn]] void Fail() const {
@@ -86,9 +93,7 @@ class LocalDisk final : public Disk {
     }
   }
 
-  void Sync(const std::string& name) override {
-    if (fdatasync(Open(name)->get()) != 0) throw Error::FromErrno("sync", name);
-  }
+  void Sync(const std::string& name) override { SyncFile(*Open(name), name); }
 
   void Rename(const std::string& from, const std::string& to) override {
     if (renameat(directory_.get(), from.c_str(), directory_.get(), to.c_str()) != 0) {
