@@ -1,6 +1,5 @@
 #include "store/files/store_file.h"
 
-
 #include "store/model/error.h"
 
 namespace cellfs {

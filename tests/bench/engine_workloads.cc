@@ -55,7 +55,8 @@ class Data {
 
   [[nodiscard]] bool IsRight(std::string_view row, std::string_view qualifier, std::string_view value) const {
     const size_t size = value_size_ - kStampSize;
-    return value.size() == value_size_ && std::ranges::equal(value.substr(size), Stamp(row, qualifier, value.substr(0, size)));
+    return value.size() == value_size_ &&
+           std::ranges::equal(value.substr(size), Stamp(row, qualifier, value.substr(0, size)));
   }
 
  private:
@@ -85,7 +86,11 @@ class Data {
 class Workloads {
  public:
   Workloads(const std::filesystem::path& directory, Data data, uint64_t cells, uint64_t operations)
-      : directory_(directory), engine_(OpenBenchedEngine(directory)), data_(std::move(data)), rows_(cells / kQualifiers.size()), operations_(operations) {}
+      : directory_(directory),
+        engine_(OpenBenchedEngine(directory)),
+        data_(std::move(data)),
+        rows_(cells / kQualifiers.size()),
+        operations_(operations) {}
 
   void Run() {
     const uint64_t cells = rows_ * kQualifiers.size();
@@ -100,9 +105,8 @@ class Workloads {
     }
     std::printf("disk used\tbytes a cell\t%f\n", static_cast<double>(bytes) / static_cast<double>(cells));
 
-    Repeat("random get", operations_, [&] {
-      Expect(1, 1, [&] { engine_->Get(data_.Row(random_() % rows_), AnyQualifier(), check_); });
-    });
+    Repeat("random get", operations_,
+           [&] { Expect(1, 1, [&] { engine_->Get(data_.Row(random_() % rows_), AnyQualifier(), check_); }); });
     Repeat("row get", operations_, [&] { GetRow(random_() % rows_); });
     Repeat("scan of 50 rows", operations_ / 10, [&] { Scan(random_() % rows_, 50); });
     Time("full scan", "cells/s", cells, [&] { Expect(cells, cells, [&] { engine_->Scan("", rows_, check_); }); });
@@ -112,7 +116,8 @@ class Workloads {
  private:
   void RunYcsb() {
     const auto update = [&](uint64_t row) { Put(row, AnyQualifier()); };
-    const auto mix = [&](const char* name, uint64_t count, uint64_t write_percent, const auto& read, const auto& write) {
+    const auto mix = [&](const char* name, uint64_t count, uint64_t write_percent, const auto& read,
+                         const auto& write) {
       Repeat(name, count, [&] { random_() % 100 < write_percent ? write() : read(); });
       engine_->Settle();
     };
