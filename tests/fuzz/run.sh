@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the fuzzer, and runs each of its targets for a time. What they learn stays in build-fuzz for the next run.
-# usage: run.sh SECONDS [TARGET...]
+# usage: [CELLFS_FUZZ_SEED=N] run.sh SECONDS [TARGET...]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -22,6 +22,7 @@ for target in "${targets[@]}"; do
   corpus=$build/corpus/$target
   mkdir -p "$corpus"
   if ! CELLFS_FUZZ_TARGET=$target CELLFS_FUZZ_SEEDS=$corpus $fuzzer -max_total_time="$seconds" -timeout=20 \
+    -seed="${CELLFS_FUZZ_SEED:-0}" \
     -artifact_prefix="$build/$target-" "$corpus" 2>"$corpus.log"; then
     tail -n 60 "$corpus.log"
     echo "to repeat: CELLFS_FUZZ_TARGET=$target $fuzzer $build/$target-*" >&2
