@@ -146,8 +146,9 @@ class FamiliesDirectory final : public TableDirectory {
 
  private:
   std::vector<std::string> Keys(Call& call) override {
-    std::vector<std::string> names;
-    for (const TableInfo info = Info(call); const Family& family : info.families) names.push_back(family.name);
+    const std::vector<Family> families = Info(call).families;
+    std::vector<std::string> names(families.size());
+    std::ranges::transform(families, names.begin(), &Family::name);
     return names;
   }
 

@@ -258,6 +258,7 @@ void Loader::WriteFiles(const ViewBasis& basis) {
   blocks.overlap = core_.options().background;
   parts_.clear();
   std::vector<FileWriter> writers;
+  uint64_t added_bytes = 0;
   std::string row;
   const auto end_part = [&] {
     for (size_t family = 0; family < writers.size(); ++family) {
@@ -265,6 +266,7 @@ void Loader::WriteFiles(const ViewBasis& basis) {
         parts_.back().files.emplace_back(static_cast<ImportFamily>(family), file);
     }
     writers.clear();
+    added_bytes = 0;
   };
   const auto begin_part = [&](const RowRange& rows) {
     end_part();
@@ -277,7 +279,9 @@ void Loader::WriteFiles(const ViewBasis& basis) {
   Walk(basis, schema, [&](ImportFamily family, const Entry& entry) {
     if (entry.row != row) {
       row = entry.row;
-      uint64_t bytes = 0;
+      // What the writers still hold counts as if it did not compress.
+      constexpr uint64_t kMostHeld = 512 << 10;
+      uint64_t bytes = std::min(added_bytes, kMostHeld);
       for (const FileWriter& writer : writers) bytes += writer.size();
       if (parts_.empty() || parts_.back().rows.EndsBy(row)) {
         begin_part(basis.state->RegionOf(row).record->rows);
@@ -286,6 +290,7 @@ void Loader::WriteFiles(const ViewBasis& basis) {
       }
     }
     writers[static_cast<size_t>(family)].Add(entry);
+    added_bytes += entry.qualifier.size() + entry.value.size();
   });
   end_part();
 }
