@@ -98,7 +98,7 @@ class Database {
   virtual MutationResult Mutate(TableId id, const Mutation& mutation) = 0;
   // Stores part of a large value ahead of the put that will name it.
   virtual Extent WriteChunk(TableId id, std::string_view bytes) = 0;
-  // New cells get `attributes`.
+  // New cells get `attributes`. The import must not outlive the database.
   virtual std::unique_ptr<Import> BeginImport(TableId id, const Attributes& attributes) = 0;
   // Throws now if there is no room for a write of this size.
   virtual void CheckRoom(uint64_t bytes) = 0;

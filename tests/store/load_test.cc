@@ -164,12 +164,13 @@ TEST_F(FewOpenFiles, SufficeForThousandsOfRegionsAndManyTables) {
   };
   const TableId wide = create("wide");
   engine->AlterTable(wide, [](TableSettings& settings) { settings.region_size = 4 << 10; });
-  const auto import = engine->BeginImport(wide, {});
+  auto import = engine->BeginImport(wide, {});
   for (uint64_t number = 0; number < regions; ++number) {
     import->BeginRecord(row(number));
     import->Add({import->UseFamily({"f"}), "q", {.tail = Noise(5 << 10, number)}});
   }
   import->Commit();
+  import.reset();
   for (uint64_t number = 0; number < regions; ++number) {
     engine->Mutate(wide, {.row = row(number), .operations = {Put{{"f", "later"}}}});
   }
