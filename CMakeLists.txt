@@ -12,6 +12,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(store)
+add_subdirectory(cluster)
 add_subdirectory(fs)
 add_subdirectory(cli)
 

@@ -14,6 +14,8 @@ if(CELLFS_TESTS)
   target_link_libraries(fs_tests PRIVATE cellfs_records cellfs_text cellfs_engine)
 
   add_subdirectory(store)
+  add_subdirectory(cluster)
+  add_subdirectory(hbase)
 endif()
 
 add_subdirectory(fuzz)

@@ -17,7 +17,9 @@ class AppendableFile {
 
   // After kNoSpace the file is as it was. After any other fault its end is unknown.
   virtual void Append(std::span<const std::string_view> pieces) = 0;
-  // May run beside Append.
+  // What was appended now survives this process, and whoever takes the file over will see it. A local file needs
+  // nothing for that. This and Sync may run beside Append.
+  virtual void Flush() {}
   virtual void Sync() = 0;
 
   void Append(std::string_view bytes) { Append({&bytes, 1}); }

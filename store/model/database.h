@@ -56,12 +56,27 @@ class BackupImage {
   [[nodiscard]] virtual std::string Manifest() const = 0;
 };
 
+// How a back end differs from the embedded store.
+struct Traits {
+  // Others change it too, and it does not tell. A view of the present is consistent within each row.
+  // Any call may wait on a network.
+  bool shared = false;
+  // Otherwise it accepts modes, owners and times, and stores none.
+  bool keeps_attributes = true;
+  // Every version's timestamp is a multiple of this, and users see and give timestamps in this unit.
+  Duration timestamp_unit{1};
+  // A listing of a whole table fails past this many rows.
+  std::optional<uint64_t> most_listed_rows;
+};
+
 // What a back end provides. Any thread may call any function at any time. Failures are thrown as Error,
 // and a back end that lacks a capability throws kNotSupported.
 // A write that has returned survives the death of the process, and after Sync or one second a power cut.
 class Database {
  public:
   virtual ~Database() = default;
+
+  [[nodiscard]] virtual Traits traits() const { return {}; }
 
   // A time later than every commit so far, and than every time that it returned before.
   virtual Timestamp Now() = 0;

@@ -16,11 +16,14 @@ enum class Fault : int {  // NOLINT(performance-enum-size)
   kBadName = EILSEQ,
   kBusy = EBUSY,
   kConditionFailed = ECANCELED,
+  kCrossDevice = EXDEV,
   kDenied = EACCES,
+  kDisconnected = ECONNRESET,  // No answer came, so the request may or may not have been carried out.
   kExists = EEXIST,
   kInterrupted = EINTR,
   kInvalid = EINVAL,
   kIo = EIO,
+  kMoved = EREMCHG,  // Another server has the row now.
   kNameTooLong = ENAMETOOLONG,
   kNoSpace = ENOSPC,
   kNotEmpty = ENOTEMPTY,
@@ -29,8 +32,11 @@ enum class Fault : int {  // NOLINT(performance-enum-size)
   kNotSupported = ENOTSUP,
   kOutOfRange = ERANGE,
   kReadOnly = EROFS,
+  kRefused = ECONNREFUSED,  // Nothing listens at the address.
   kStale = ESTALE,
+  kTimedOut = ETIMEDOUT,
   kTooLarge = EFBIG,
+  kTryAgain = EAGAIN,  // Nothing was done.
 };
 
 // The one way that cellfs reports a failure. Absence that callers expect is an empty optional instead.

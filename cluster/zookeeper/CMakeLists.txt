@@ -1,0 +1,1 @@
+add_library(cellfs_zookeeper INTERFACE)
