@@ -98,7 +98,8 @@ void ReplyStatus(fuse_req_t request, Serving& it, const std::optional<Status>& s
   fuse_reply_attr(request, &out, SecondsValid(it.call, *status));
 }
 
-void Init(void* /*mounted*/, fuse_conn_info* connection) {
+void Init(void* mounted, fuse_conn_info* connection) {
+  static_cast<Mounted*>(mounted)->is_greeting = true;
   // We say when contents are stale, and the kernel clears setuid bits.
   connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_HANDLE_KILLPRIV | FUSE_CAP_SPLICE_READ);
   // Releases wait in the same queue as reads ahead, and must not be held back behind later requests.

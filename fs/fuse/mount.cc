@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "fs/fuse/mounted.h"
+#include "fs/fuse/request_loop.h"
 
 namespace cellfs {
 namespace {
@@ -40,7 +41,7 @@ struct Mount::Parts {
 
   Mounted mounted;
   Session session;
-  std::optional<RequestLoop> loop;
+  std::unique_ptr<RequestLoop> loop;
 };
 
 Mount::Mount(Database& database, const std::filesystem::path& directory, const MountOptions& options)
@@ -51,8 +52,13 @@ Mount::Mount(Database& database, const std::filesystem::path& directory, const M
             "mounting needs the package fuse3 and access to /dev/fuse; allow_other needs root, or "
             "user_allow_other in /etc/fuse.conf");
   }
-  parts_->mounted.kernel.Connect(parts_->session.get());
-  parts_->loop.emplace(parts_->session.get());
+  fuse_session* session = parts_->session.get();
+  if (fuse_session_custom_io(session, &DeviceCalls(), fuse_session_fd(session)) != 0) {
+    fuse_session_unmount(session);
+    throw Error(Fault::kIo, "libfuse cannot use the FUSE device");
+  }
+  parts_->mounted.kernel.Connect(session);
+  parts_->loop = database.traits().shared ? StartSleepingLoop(session) : StartPollingLoop(session);
 }
 
 Mount::~Mount() {

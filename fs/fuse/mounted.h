@@ -4,11 +4,13 @@
 #include <chrono>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string_view>
 
 #include "fs/fuse/fuse_kernel.h"
-#include "fs/fuse/request_loop.h"
+#include "fs/fuse/releases.h"
 #include "fs/tree/tree.h"
+#include "store/model/interruption.h"
 
 namespace cellfs {
 
@@ -30,6 +32,8 @@ class Mounted {
 
   FuseKernel kernel;
   Tree tree;
+  Releases releases{tree};
+  std::atomic<bool> is_greeting = false;  // The next reply is the one to INIT.
 
  private:
   std::shared_ptr<DirectoryNode> root_;
@@ -50,6 +54,8 @@ class Serving {
   template <typename Action>
   bool Run(Lock lock, const Action& action) {
     try {
+      const Interruption interruption([this] { return ShouldGiveUp(); });
+      mounted.releases.AwaitThoseBefore({kind_, node, name_, release_ ? &*release_ : nullptr});
       if (lock == Lock::kNone) {
         action();
       } else if (lock == Lock::kShared) {
@@ -80,16 +86,21 @@ class Serving {
   Call call;
 
  private:
+  [[nodiscard]] bool ShouldGiveUp() const;
   void Fail(const std::exception& failure, Lock lock);
+  void Log(const Error& error);
   void Finish(Lock lock, bool failed);
 
   fuse_req_t request_;
   Request kind_;
   std::string_view name_;
+  std::optional<Releases::Entry> release_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 // The callbacks, whose user data is a Mounted.
 const fuse_lowlevel_ops& Callbacks();
+// How they reach the device.
+const fuse_custom_io& DeviceCalls();
 
 }  // namespace cellfs

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
+#include <cstdint>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -13,53 +14,62 @@ namespace cellfs {
 
 // Serves the kernel's requests on as many threads as they keep busy.
 //
-// One thread at a time has the turn to read the device. It gives that up while it serves a request, and mostly takes it
-// again without anyone having been woken, since waking a thread costs more than a usual request. A watcher takes over
-// when a request is slow, or when more are waiting and there are cores to serve them.
-//
-// A release keeps the turn until it has taken effect. The kernel sends it after close has returned, and this is what
-// orders it before everything that the closing process does next.
+// One thread at a time has the turn to read the device, and gives it up when it begins to serve what it has read.
+// Subclasses decide who has it next. A release keeps the turn until it is among the mount's Releases, so that no later
+// request can overtake it unawares.
 class RequestLoop {
  public:
-  explicit RequestLoop(fuse_session* session);
-  ~RequestLoop() { Stop(); }
+  virtual ~RequestLoop() = default;
 
   // Becomes readable when the kernel has ended the connection.
   [[nodiscard]] int ended() const { return ended_.get(); }
-  // Goes on serving until no request is under way, since one may be waiting for another.
-  void Stop();
 
-  // Lets later requests begin. For the thread that is serving one.
+  // Lets later requests begin. For the thread that is serving a release.
   static void PassTurn();
+
+ protected:
+  enum class Reading : uint8_t { kRequest, kNothing, kEnded };
+
+  explicit RequestLoop(fuse_session* session);
+
+  // Waits for the turn and then for a request. False when there will be no more.
+  virtual bool Receive(fuse_buf& buffer) = 0;
+  virtual void GiveUpTurn(uint32_t opcode) = 0;
+  // Once `over`, no thread may go on waiting in Receive.
+  virtual void WakeAll() {}
+
+  void AddThread();
+  // For the subclass's destructor. Goes on serving until no request is under way, since one may wait for another.
+  void Stop();
+  Reading Read(fuse_buf& buffer);
+
+  [[nodiscard]] int device() const { return fuse_session_fd(session_); }
+  // Becomes readable at Stop.
+  [[nodiscard]] int stop_signal() const { return stop_signal_.get(); }
+  [[nodiscard]] bool stopping() const { return stopping_; }
+  [[nodiscard]] bool over() const { return over_; }
+  [[nodiscard]] bool ShouldEnd() const { return over_ || (stopping_ && busy_ == 0); }
+  // How many threads are serving a request.
+  [[nodiscard]] unsigned busy() const { return busy_; }
 
  private:
   void Work();
-  bool TakeTurn();
-  bool WatchForTurn();
-  // False when there will be no more.
-  bool Receive(fuse_buf& buffer);
-  void Sleep();
   void End();
 
   fuse_session* session_;
-  int device_;
-  const unsigned cores_;
-  Descriptor wake_;
+  Descriptor stop_signal_;
   Descriptor ended_;
-  std::atomic<bool> turn_taken_ = false;
-  std::atomic<uint64_t> received_ = 0;
-  std::atomic<int> busy_ = 0;
+  std::atomic<unsigned> busy_ = 0;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> over_ = false;
 
   std::mutex mutex_;
-  std::condition_variable for_watcher_;
-  std::condition_variable for_spares_;
-  bool has_watcher_ = false;
-  bool asleep_ = false;  // The thread with the turn is, so there is nothing to watch.
-  bool urgent_ = false;  // The last request is of a kind that is slow.
-  size_t spares_ = 0;
   std::vector<std::thread> threads_;
 };
+
+// For requests that mostly take less time than waking a thread does.
+std::unique_ptr<RequestLoop> StartPollingLoop(fuse_session* session);
+// For requests that mostly wait on a network.
+std::unique_ptr<RequestLoop> StartSleepingLoop(fuse_session* session);
 
 }  // namespace cellfs
