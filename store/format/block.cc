@@ -16,7 +16,7 @@ void BlockBuilder::Add(const Entry& entry) {
     out_.Raw(entry.row);
   }
   const Timestamp commit = entry.sequence.commit;
-  out_.Signed(restart ? (commit * 2) + 1 : (commit - commit_) * 2);
+  out_.Signed(restart ? (commit << 1) | 1 : WrappingSubtract(commit, commit_) << 1);
   commit_ = commit;
   body_offset_ = out_.size();
   EncodeBody(entry, out_);

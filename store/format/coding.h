@@ -142,9 +142,13 @@ class Decoder {
   const char* end_;
 };
 
-// Sums of stored numbers wrap, so that damaged input is merely wrong.
+// Sums and differences of stored numbers wrap, so that damaged input is merely wrong, also when it is written again.
 constexpr int64_t WrappingAdd(int64_t left, int64_t right) {
   return static_cast<int64_t>(static_cast<uint64_t>(left) + static_cast<uint64_t>(right));
+}
+
+constexpr int64_t WrappingSubtract(int64_t left, int64_t right) {
+  return static_cast<int64_t>(static_cast<uint64_t>(left) - static_cast<uint64_t>(right));
 }
 
 }  // namespace cellfs

@@ -25,7 +25,7 @@ void EncodeBody(const Entry& entry, Encoder& out) {
            (ttl_and_chunked != 0 ? body::kHasTtlOrChunks : 0) | (entry.attributes.empty() ? 0 : body::kHasAttributes));
   out.Bytes(entry.qualifier);
   if (entry.sequence.step != 0) out.Varint(entry.sequence.step);
-  if (explicit_timestamp) out.Signed(entry.timestamp - entry.sequence.commit);
+  if (explicit_timestamp) out.Signed(WrappingSubtract(entry.timestamp, entry.sequence.commit));
   if (ttl_and_chunked != 0) out.Varint(ttl_and_chunked);
   if (!entry.attributes.empty()) out.Bytes(entry.attributes);
   out.Bytes(entry.value);

@@ -23,7 +23,7 @@ void StoredValue::Encode(Encoder& out) const {
   out.Varint(extents.size());
   int64_t previous = 0;
   for (const StoredExtent& extent : extents) {
-    out.Signed(static_cast<int64_t>(extent.pack) - previous);
+    out.Signed(WrappingSubtract(static_cast<int64_t>(extent.pack), previous));
     previous = static_cast<int64_t>(extent.pack);
     for (const uint64_t number : {extent.chunk.position, extent.chunk.size, extent.skip, extent.size}) {
       out.Varint(number);

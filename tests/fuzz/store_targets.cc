@@ -34,7 +34,11 @@ std::shared_ptr<FileSet> NewFiles(std::shared_ptr<Disk> disk) {
 void FuzzBlock(std::string_view input) {
   BlockReader reader;
   reader.Reset(input, 0);
+  BlockBuilder rewritten(2);
   for (bool found = reader.First(); found; found = reader.Next()) {
+    // As a compaction would.
+    std::ignore = Change::Of(reader.entry());
+    rewritten.Add(reader.entry());
     BlockReader seeker;
     seeker.Reset(input, 0);
     seeker.Seek(reader.entry());
