@@ -26,15 +26,15 @@ bool IsReadable(int fd) {
 // over when a request is slow, or when more are waiting and there are cores to serve them.
 class PollingLoop final : public RequestLoop {
  public:
-  explicit PollingLoop(fuse_session* session) : RequestLoop(session) {
-    AddThread();
-    AddThread();
-  }
+  explicit PollingLoop(fuse_session* session) : RequestLoop(session) { AddThread(); }
   ~PollingLoop() override { Stop(); }
 
  private:
   bool Receive(fuse_buf& buffer) override {
-    if (turn_taken_.exchange(true, std::memory_order_acquire) && !WatchForTurn()) return false;
+    // A new thread is there to watch, even if the turn happens to be free.
+    static thread_local bool is_new = true;
+    const bool has_turn = !std::exchange(is_new, false) && !turn_taken_.exchange(true, std::memory_order_acquire);
+    if (!has_turn && !WatchForTurn()) return false;
     std::optional<std::chrono::steady_clock::time_point> spin_until;
     while (!ShouldEnd()) {
       if (const Reading reading = Read(buffer); reading != Reading::kNothing) return reading == Reading::kRequest;
