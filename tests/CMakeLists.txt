@@ -13,6 +13,7 @@ if(CELLFS_TESTS)
   cellfs_add_test(fs_tests ${fs_test_sources})
   target_link_libraries(fs_tests PRIVATE cellfs_records cellfs_text cellfs_engine)
 
+  add_subdirectory(fuse)
   add_subdirectory(store)
   add_subdirectory(cluster)
   add_subdirectory(hbase)

@@ -89,8 +89,8 @@ class CellNode::CellHandle final : public Handle {
   struct Locks {
     Locks(Call& call, CellNode& node) : shape(call.tree.shape), cell(node.mutex_) {}
 
-    std::shared_lock<std::shared_mutex> shape;
-    std::lock_guard<std::mutex> cell;
+    std::shared_lock<InterruptibleSharedMutex> shape;
+    std::lock_guard<InterruptibleMutex> cell;
   };
 
   template <typename Change>

@@ -76,7 +76,7 @@ class CellNode : public Node {
   void Attempt(Call& call, Writer& writer, const Action& action);
   void DropKernelCache(Call& call);
 
-  std::mutex mutex_;
+  InterruptibleMutex mutex_;
   std::unique_ptr<Held> held_;
   uint32_t changes_ = 0;  // Counts the writes and refreshes, and wraps.
   // What the kernel has of the contents: little or nothing, what was read, or perhaps something stale.

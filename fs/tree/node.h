@@ -63,7 +63,7 @@ class Handle : public boost::intrusive::list_base_hook<> {
   // At each close of a descriptor.
   virtual void Flush(Call& /*call*/, uint64_t /*process*/) {}
   virtual void Sync(Call& /*call*/) {}
-  // After the last. No later request is served before this is done.
+  // After the last. No later request that could notice it is served before this is done.
   virtual void Release(Call& /*call*/) {}
 };
 

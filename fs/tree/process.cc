@@ -9,6 +9,27 @@
 #include <string>
 
 namespace cellfs {
+namespace {
+
+constexpr uint64_t Bit(int signal) { return uint64_t{1} << (signal - 1); }
+
+// The kernel turns a fatal signal into SIGKILL only if it dumps no core, and no other signal is pending.
+bool HasFatalSignal(pid_t thread) {
+  constexpr uint64_t kHarmlessByDefault = Bit(SIGCHLD) | Bit(SIGCONT) | Bit(SIGURG) | Bit(SIGWINCH) | Bit(SIGSTOP) |
+                                          Bit(SIGTSTP) | Bit(SIGTTIN) | Bit(SIGTTOU);
+  uint64_t pending = 0;
+  uint64_t harmless = kHarmlessByDefault;
+  std::ifstream status(fmt::format("/proc/{0}/task/{0}/status", thread));
+  for (std::string line; std::getline(status, line);) {
+    const std::string name = line.substr(0, line.find(':'));
+    const auto signals = [&] { return std::stoull(line.substr(name.size() + 1), nullptr, 16); };
+    if (name == "SigPnd" || name == "ShdPnd") pending |= signals();
+    if (name == "SigBlk" || name == "SigIgn" || name == "SigCgt") harmless |= signals();
+  }
+  return (pending & ~harmless) != 0;
+}
+
+}  // namespace
 
 pid_t ProcessOf(pid_t thread) {
   std::ifstream status(fmt::format("/proc/{}/status", thread));
@@ -20,7 +41,6 @@ pid_t ProcessOf(pid_t thread) {
 
 bool IsBeingKilled(pid_t thread) {
   constexpr int kFlagsField = 9;
-  constexpr int kPendingSignalsField = 31;
   constexpr uint64_t kSignaled = 0x400;  // PF_SIGNALED
   std::string line;
   std::getline(std::ifstream(fmt::format("/proc/{0}/task/{0}/stat", thread)), line, '\0');
@@ -28,9 +48,7 @@ bool IsBeingKilled(pid_t thread) {
   std::istringstream fields(line.substr(line.rfind(')') + 1));
   std::string field;
   for (int number = 3; fields >> field; ++number) {
-    if (number == kFlagsField && (std::stoull(field) & kSignaled) != 0) return true;
-    // The kernel turns each fatal signal into a pending SIGKILL for every thread.
-    if (number == kPendingSignalsField) return ((std::stoull(field) >> (SIGKILL - 1)) & 1) != 0;
+    if (number == kFlagsField) return (std::stoull(field) & kSignaled) != 0 || HasFatalSignal(thread);
   }
   return false;
 }

@@ -8,6 +8,7 @@
 #include <shared_mutex>
 
 #include "fs/tree/error_log.h"
+#include "fs/tree/interruptible_mutex.h"
 #include "fs/tree/kernel.h"
 #include "fs/tree/listings.h"
 #include "fs/tree/node_table.h"
@@ -71,7 +72,7 @@ class Tree {
   const TreeOptions options;
   const Usual usual;
   // Shared by every call on a node, and held alone by a rename.
-  std::shared_mutex shape;
+  InterruptibleSharedMutex shape;
   NewCells new_cells;
   NodeTable nodes;
   Listings listings;

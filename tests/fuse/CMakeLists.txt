@@ -1,0 +1,3 @@
+# The daemon of tests/e2e/test_slow_store.py.
+add_executable(stalling_mount stalling_mount.cc)
+target_link_libraries(stalling_mount PRIVATE cellfs_fuse cellfs_engine)
