@@ -27,11 +27,12 @@ class SharedRoot {
 
   // The folder as a disk. A file that it is still writing can be read through it up to the last Flush or Sync.
   // Once the folder has been taken over, the disk creates, renames and removes nothing in it, and no Flush or Sync
-  // succeeds unless the one who took it over sees those bytes.
+  // succeeds unless the one who took it over sees those bytes. Those calls throw kStale.
   virtual std::shared_ptr<Disk> OpenFolder(const std::string& folder) = 0;
 
   // The fence. Renames the folder, durably and atomically, and ends all writing to the files in it. Afterwards their
-  // listed sizes are true. kNotFound if another was quicker.
+  // listed sizes are true. kNotFound if another was quicker, kExists if the new name is in use. One that failed or
+  // crashed may have done only the renaming, so read a folder only after a TakeOver of it has returned.
   virtual void TakeOver(const std::string& folder, const std::string& new_name) = 0;
   // Makes the listed sizes of these files true, though their writer never closed them.
   virtual void Seal(const std::string& folder, const std::vector<std::string>& files) = 0;

@@ -1,0 +1,16 @@
+#include "cluster/root/shared_root.h"
+
+#include "cluster/root/local_root.h"
+#include "store/model/error.h"
+
+namespace cellfs {
+
+std::shared_ptr<SharedRoot> SharedRoot::Open(const std::string& location) {
+  if (location.empty() || location.find("://") != std::string::npos) {
+    throw Error(Fault::kInvalid, "{} cannot be a cluster's root", Quoted(location))
+        .WithRemedy("give a local directory, or hdfs://NAMENODE/PATH");
+  }
+  return OpenLocalRoot(location);
+}
+
+}  // namespace cellfs
