@@ -118,8 +118,6 @@ inline void DecodeBody(Decoder& in, Timestamp stored_commit, Timestamp base, Ent
   entry.sequence = {WrappingAdd(stored_commit, base), (flags & body::kHasStep) != 0 ? in.Varint() : 0};
   entry.timestamp = (flags & body::kHasTimestamp) != 0 ? WrappingAdd(stored_commit, in.Signed())
                                                        : body::UsualTimestamp(entry.type, entry.sequence);
-  // All arithmetic on times relies on this.
-  if (entry.timestamp < 0) Decoder::Fail();
   const uint64_t ttl_and_chunked = (flags & body::kHasTtlOrChunks) != 0 ? in.Varint() : 0;
   entry.ttl = Duration(ttl_and_chunked >> 1);
   entry.chunked = (ttl_and_chunked & 1) != 0;

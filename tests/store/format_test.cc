@@ -3,7 +3,6 @@
 
 #include "store/format/block.h"
 #include "store/format/extents.h"
-#include "tests/fs/error_matchers.h"
 
 namespace cellfs {
 namespace {
@@ -17,7 +16,7 @@ TEST(Format, PacksAsFarApartAsCanBeAreReadAsWritten) {
 
 TEST(Format, TimesAsFarApartAsCanBeAreReadAsWritten) {
   for (const Timestamp commit : {Timestamp{1}, kEndOfTime, INT64_MIN}) {
-    for (const Timestamp timestamp : {Timestamp{0}, kEndOfTime}) {
+    for (const Timestamp timestamp : {Timestamp{-2}, Timestamp{0}, kEndOfTime}) {
       Entry entry = Entry::Of(EntryType::kPut, "r");
       entry.sequence.commit = commit;
       entry.timestamp = timestamp;
@@ -28,16 +27,6 @@ TEST(Format, TimesAsFarApartAsCanBeAreReadAsWritten) {
       EXPECT_EQ(entry.timestamp, timestamp);
     }
   }
-}
-
-TEST(Format, ATimestampBefore1970IsMalformed) {
-  Entry entry = Entry::Of(EntryType::kPut, "r");
-  entry.timestamp = -2;
-  BlockBuilder block(1);
-  block.Add(entry);
-  BlockReader reader;
-  reader.Reset(block.Finish(), 0);
-  EXPECT_THAT([&] { reader.First(); }, FailsWith(Fault::kIo));
 }
 
 }  // namespace
