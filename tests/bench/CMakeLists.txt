@@ -1,7 +1,7 @@
 option(CELLFS_BENCHMARKS "Build the benchmarks" OFF)
 if(CELLFS_BENCHMARKS)
   add_executable(mount_bench mount_bench.cc)
-  target_link_libraries(mount_bench PRIVATE cellfs_model)
+  target_link_libraries(mount_bench PRIVATE cellfs_records)
 
   add_library(engine_workloads OBJECT engine_workloads.cc)
   add_executable(engine_cellfs engine_cellfs.cc)

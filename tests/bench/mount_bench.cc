@@ -23,6 +23,7 @@
 #include <utility>
 #include <vector>
 
+#include "fs/records/field_text.h"
 #include "store/model/error.h"
 
 namespace cellfs {
@@ -106,10 +107,12 @@ class Client {
  public:
   // `size` counts cells, but rows for MakeRows and mebibytes for the large value.
   // `edition` tells apart the values of successive overwrites.
-  Client(size_t size, size_t threads, uint64_t edition) : size_(size), threads_(threads), edition_(edition) {}
+  // The work is on the cells from `first` on, which lie at random among any others.
+  Client(size_t size, size_t threads, uint64_t edition, size_t first)
+      : size_(size), threads_(threads), edition_(edition), first_(first) {}
 
   [[nodiscard]] Timing Create() const {
-    return ForEach(size_ / kCellsPerRow, [&](size_t row) {
+    return ForEachRow([&](size_t row) {
       MakeDirectory(RowPath(row));
       MakeDirectory(RowPath(row) + "/f");
       for (size_t cell = 0; cell < kCellsPerRow; ++cell) Put(CellPath(row * kCellsPerRow + cell));
@@ -117,11 +120,11 @@ class Client {
   }
 
   [[nodiscard]] Timing Read() const {
-    return ForEach(size_, [&](size_t cell) { Get(CellPath(cell)); });
+    return ForEach(first_, size_, [&](size_t cell) { Get(CellPath(cell)); });
   }
 
   [[nodiscard]] Timing Overwrite() const {
-    return ForEach(size_, [&](size_t cell) { Put(CellPath(cell)); });
+    return ForEach(first_, size_, [&](size_t cell) { Put(CellPath(cell)); });
   }
 
   [[nodiscard]] Timing Walk() const {
@@ -129,17 +132,42 @@ class Client {
     const std::vector<std::string> rows = List(".");
     const Seconds listing = Clock::now() - start;
     if (rows.size() * kCellsPerRow != size_) throw Error(Fault::kIo, "the table lists {} rows", rows.size());
-    Timing timing = InOrder(Sequence(rows.size()), [&](size_t row) {
-      const std::vector<std::string> cells = List(List(rows[row]).at(0));
-      if (cells.size() != kCellsPerRow) throw Error(Fault::kIo, "{} lists {} cells", rows[row], cells.size());
-      for (const std::string& cell : cells) Get(cell);
-    });
+    Timing timing = InOrder(Sequence(0, rows.size()), [&](size_t row) { WalkRow(rows[row]); });
     timing.total += listing;
     return timing;
   }
 
+  [[nodiscard]] Timing WalkSome() const {
+    return ForEachRow([&](size_t row) { WalkRow(RowPath(row)); });
+  }
+
+  // What Create makes, through cellfs's import.
+  [[nodiscard]] Timing Import() const {
+    const File file("@import.csv", O_WRONLY);
+    std::string text = "row";
+    for (size_t cell = 0; cell < kCellsPerRow; ++cell) text += fmt::format(",f:q{}", cell);
+    const Timing timing = ForEachRow([&](size_t row) {
+      text += '\n' + RowPath(row);
+      for (size_t cell = 0; cell < kCellsPerRow; ++cell) {
+        text += ',';
+        AppendCsvField(text, ValueAt(CellPath(row * kCellsPerRow + cell)));
+      }
+      if (text.size() >= kMebibyte) file.Write(std::exchange(text, {}));
+    });
+    file.Write(text + '\n');
+    return timing;
+  }
+
+  // The rows of MakeRows likewise, with a cell each.
+  [[nodiscard]] Timing ImportRows() const {
+    std::string text = "row,f:q\n";
+    const Timing timing = ForEach(0, size_, [&](size_t row) { text += RowPath(row) + ",1\n"; });
+    File("@import.csv", O_WRONLY).Write(text);
+    return timing;
+  }
+
   [[nodiscard]] Timing Remove() const {
-    return ForEach(size_ / kCellsPerRow, [&](size_t row) {
+    return ForEachRow([&](size_t row) {
       for (size_t cell = 0; cell < kCellsPerRow; ++cell) {
         const std::string path = CellPath(row * kCellsPerRow + cell);
         Checked(unlink(path.c_str()), "remove", path);
@@ -149,7 +177,7 @@ class Client {
   }
 
   [[nodiscard]] Timing MakeRows() const {
-    return ForEach(size_, [](size_t row) { MakeDirectory(RowPath(row)); });
+    return ForEach(0, size_, [](size_t row) { MakeDirectory(RowPath(row)); });
   }
 
   [[nodiscard]] Timing WriteLarge() const {
@@ -168,9 +196,9 @@ class Client {
 
   static void MakeDirectory(const std::string& path) { Checked(mkdir(path.c_str(), 0755), "create", path); }
 
-  static std::vector<size_t> Sequence(size_t count) {
+  static std::vector<size_t> Sequence(size_t first, size_t count) {
     std::vector<size_t> items(count);
-    std::iota(items.begin(), items.end(), 0);
+    std::iota(items.begin(), items.end(), first);
     return items;
   }
 
@@ -189,9 +217,19 @@ class Client {
     File(path, O_RDONLY).Expect(ValueAt(path), buffer);
   }
 
+  void WalkRow(const std::string& row) const {
+    const std::vector<std::string> cells = List(List(row).at(0));
+    if (cells.size() != kCellsPerRow) throw Error(Fault::kIo, "{} lists {} cells", row, cells.size());
+    for (const std::string& cell : cells) Get(cell);
+  }
+
+  [[nodiscard]] Timing ForEachRow(const Action& action) const {
+    return ForEach(first_ / kCellsPerRow, size_ / kCellsPerRow, action);
+  }
+
   // In a new order at each run, so that no work follows the order of the one before.
-  [[nodiscard]] Timing ForEach(size_t count, const Action& action) const {
-    std::vector<size_t> items = Sequence(count);
+  [[nodiscard]] Timing ForEach(size_t first, size_t count, const Action& action) const {
+    std::vector<size_t> items = Sequence(first, count);
     std::ranges::shuffle(items, std::mt19937_64(std::random_device{}()));
     return InOrder(items, action);
   }
@@ -229,6 +267,7 @@ class Client {
   size_t size_;
   size_t threads_;
   uint64_t edition_;
+  size_t first_;
 };
 
 void Run(const std::vector<std::string>& arguments) {
@@ -236,13 +275,16 @@ void Run(const std::vector<std::string>& arguments) {
       {"create", &Client::Create},          {"read", &Client::Read},
       {"overwrite", &Client::Overwrite},    {"walk", &Client::Walk},
       {"remove", &Client::Remove},          {"make-rows", &Client::MakeRows},
-      {"write-large", &Client::WriteLarge}, {"read-large", &Client::ReadLarge},
+      {"walk-some", &Client::WalkSome},     {"import", &Client::Import},
+      {"import-rows", &Client::ImportRows}, {"write-large", &Client::WriteLarge},
+      {"read-large", &Client::ReadLarge},
   };
-  if (arguments.size() != 5 || !works.contains(arguments[1])) {
-    throw Error(Fault::kInvalid, "usage: mount_bench TABLE_DIR WORK SIZE THREADS EDITION, as run.py calls it");
+  if (arguments.size() != 6 || !works.contains(arguments[1])) {
+    throw Error(Fault::kInvalid, "usage: mount_bench TABLE_DIR WORK SIZE THREADS EDITION FIRST, as run.py calls it");
   }
   Checked(chdir(arguments[0].c_str()), "enter", arguments[0]);
-  const Client client(std::stoul(arguments[2]), std::stoul(arguments[3]), std::stoul(arguments[4]));
+  const Client client(std::stoul(arguments[2]), std::stoul(arguments[3]), std::stoul(arguments[4]),
+                      std::stoul(arguments[5]));
   const Timing timing = (client.*works.at(arguments[1]))();
   fmt::print("{} {}\n", timing.total.count(), timing.tail.count());
 }

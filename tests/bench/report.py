@@ -42,7 +42,7 @@ def svg(results, peers):
     """A dot for each speed ratio, on a logarithmic axis."""
     ratios = {work.name: [ratio(work, figures, peer) for peer in peers]
               for work, figures in results.items() if work.is_speed}
-    powers = [math.log2(times) for row in ratios.values() for times in row] + [-1, 1]
+    powers = [math.log2(times) for row in ratios.values() for times in row if times] + [-1, 1]
     least, most = math.floor(min(powers)), math.ceil(max(powers))
     left, right, top, pitch = 290, 830, 70, 22
     bottom = top + pitch * len(ratios)
@@ -68,7 +68,7 @@ def svg(results, peers):
     for row, (name, of_peers) in enumerate(ratios.items()):
         y = top + pitch * row
         shapes += [text(left - 12, y + 4, name, "end"), line(left, y, right, y, "#eee")]
-        shapes += [dot(x_of(times), y, index) for index, times in enumerate(of_peers)]
+        shapes += [dot(x_of(times), y, index) for index, times in enumerate(of_peers) if times]
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{right + 30}" height="{bottom + 30}" '
         'font-family="sans-serif" font-size="13">',

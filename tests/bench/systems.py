@@ -41,9 +41,9 @@ def cellfs_command(build, *options):
 class System:
     """A FUSE daemon, whose command names {mount} and perhaps {store}. Without a command, the disk itself."""
 
-    def __init__(self, command, folder):
+    def __init__(self, command, folder, store=None):
         self.command = command
-        self.store = folder / "store"
+        self.store = store or folder / "store"
         self.root = folder / "mnt" if command else self.store
         self.table = self.root / "default/t"
         self.daemon = None
@@ -95,10 +95,11 @@ class System:
 
 
 @contextlib.contextmanager
-def fresh_system(command, parent):
+def fresh_system(command, parent, store=None):
+    """A started system, on a new store unless one is given."""
     with tempfile.TemporaryDirectory(prefix="cellfs-bench-", dir=parent.resolve()) as folder:
-        system = System(command, Path(folder))
-        system.store.mkdir()
+        system = System(command, Path(folder), store)
+        system.store.mkdir(exist_ok=True)
         system.root.mkdir(exist_ok=True)
         try:
             system.start()
