@@ -9,11 +9,12 @@ usage: $0 DIR COMMAND
                      hbase-serverN, with N from 1 to 9. Each has DIR/NAME.pid and DIR/NAME.log
   stop [NAME...]     kills them, or all
   set KEY=VALUE...   changes settings of HDFS and HBase for later starts, such as dfs.replication=3
-  address NAME       prints HOST:PORT
+  address NAME       prints HOST:PORT, also of webhdfs
   environment        prints the variables with which a client finds Hadoop
   java ARGUMENT...   runs a client of HDFS or HBase
   install            only fetches the jars
 SERVICES_JAVA_OPTIONS replaces the options of java, which favour a quick start and a small heap.
+HDFS and HBase run without Kerberos, so they believe any user of this machine.
 END
   exit 2
 }
@@ -70,6 +71,7 @@ port() {
   case $1 in
     zookeeper) offset=0 ;;
     namenode) offset=1 ;;
+    webhdfs) offset=2 ;;
     datanode[1-9]) offset=1${1: -1} ;;
     hbase-master[1-9]) offset=2${1: -1} ;;
     hbase-server[1-9]) offset=3${1: -1} ;;
@@ -90,8 +92,9 @@ hadoop.tmp.dir=$dir/tmp
 dfs.replication=1
 dfs.heartbeat.interval=1
 dfs.namenode.name.dir=$dir/namenode
-dfs.namenode.http-address=127.0.0.1:0
-dfs.namenode.safemode.extension=0
+dfs.namenode.http-address=127.0.0.1:$(port webhdfs)
+dfs.namenode.safemode.min.datanodes=1
+dfs.namenode.safemode.extension=1000
 dfs.namenode.redundancy.considerLoad=false
 dfs.datanode.hostname=localhost
 dfs.datanode.http.address=127.0.0.1:0

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "cluster/root/readers.h"
+#include "cluster/root/shared_root.h"
 #include "store/io/local_disk.h"
 #include "store/model/descriptor.h"
 #include "store/model/error.h"
@@ -31,7 +32,7 @@ class Fence {
     const bool found = stat(path_.c_str(), &now) == 0;
     if (!found && errno != ENOENT) throw Error::FromErrno("look at", path_.native());
     if (!found || now.st_ino != status_.st_ino || now.st_dev != status_.st_dev) {
-      throw Error(Fault::kStale, "{} has been taken over by another server", path_.native());
+      throw TakenOver(path_);
     }
   }
 

@@ -88,10 +88,11 @@ class LocalRoot final : public SharedRoot {
 
   // The rename stops all acknowledgements. But the old owner may be paused between its check and a write, with the
   // directory and its log open. So both are then replaced by twins that it has never seen.
-  void TakeOver(const std::string& folder, const std::string& new_name) override {
+  SteadyClock::time_point TakeOver(const std::string& folder, const std::string& new_name) override {
     const Path taken = path_ / new_name;
     const Path spare = Spare(new_name);
     Rename(path_ / folder, taken, RENAME_NOREPLACE);
+    const auto renamed = SteadyClock::now();
     RemoveTree(Spare(folder));
     try {
       MakeTwin(taken, spare);
@@ -102,6 +103,7 @@ class LocalRoot final : public SharedRoot {
     }
     disk_->SyncNames();
     RemoveTree(spare);
+    return renamed;
   }
 
   void Seal(const std::string& /*folder*/, const std::vector<std::string>& /*files*/) override {}

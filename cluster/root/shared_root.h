@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "cluster/net/deadline.h"
 #include "store/io/disk.h"
+#include "store/model/error.h"
 
 namespace cellfs {
 
@@ -19,6 +21,7 @@ class SharedRoot {
 
   // All names in the root, of files too.
   virtual std::vector<std::string> List() = 0;
+  // Who writes in a folder should ask for it twice a second.
   virtual bool Exists(const std::string& folder) = 0;
   // Durably. Does nothing if it is there.
   virtual void MakeFolder(const std::string& folder) = 0;
@@ -33,11 +36,15 @@ class SharedRoot {
   // The fence. Renames the folder, durably and atomically, and ends all writing to the files in it. Afterwards their
   // listed sizes are true. kNotFound if another was quicker, kExists if the new name is in use. One that failed or
   // crashed may have done only the renaming, so read a folder only after a TakeOver of it has returned.
-  virtual void TakeOver(const std::string& folder, const std::string& new_name) = 0;
+  // Returns a time by which the old name was gone, from which to count the old owner's lease.
+  virtual SteadyClock::time_point TakeOver(const std::string& folder, const std::string& new_name) = 0;
   // Makes the listed sizes of these files true, though their writer never closed them.
   virtual void Seal(const std::string& folder, const std::vector<std::string>& files) = 0;
 
   [[nodiscard]] virtual std::string Location() const = 0;
 };
+
+// What a folder throws once it has been taken over.
+Error TakenOver(const std::string& location);
 
 }  // namespace cellfs

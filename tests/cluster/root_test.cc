@@ -136,7 +136,6 @@ TEST_P(RootTest, ADeposedOwnerChangesNothing) {
   auto unused = disk_->Create("unused");
   other_->TakeOver("mine", "theirs");
 
-  EXPECT_FALSE(root_->Exists("mine"));
   log->Append(" too late");
   unused->Append("too late");
   EXPECT_THAT([&] { log->Flush(); }, FailsWith(Fault::kStale));
@@ -147,6 +146,7 @@ TEST_P(RootTest, ADeposedOwnerChangesNothing) {
   EXPECT_THAT([&] { disk_->Rename("log", "ROOT"); }, FailsWith(Fault::kStale));
   EXPECT_THAT([&] { disk_->Remove("ROOT"); }, FailsWith(Fault::kStale));
   EXPECT_THAT([&] { disk_->SyncNames(); }, FailsWith(Fault::kStale));
+  EXPECT_FALSE(root_->Exists("mine"));
   log.reset();
   unused.reset();
 
@@ -208,6 +208,11 @@ TEST_P(RootTest, TheTakerSeesEveryConcurrentFlushThatSucceeded) {
     const auto write = [&] { WriteUntilFenced(*log, append_mutex, appended, acknowledged); };
     std::jthread first(write);
     std::jthread second(write);
+    // As a server does. A lone data node does not survive the recovery of a file that is being written.
+    const std::jthread watcher([&] {
+      while (GetParam() == Kind::kHdfs && root_->Exists(name))
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    });
     while (acknowledged == 0) std::this_thread::yield();
 
     other_->TakeOver(name, name + "-dead");
@@ -221,6 +226,7 @@ TEST_P(RootTest, TheTakerSeesEveryConcurrentFlushThatSucceeded) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Local, RootTest, testing::Values(Kind::kLocal));
+INSTANTIATE_TEST_SUITE_P(Hdfs, RootTest, testing::Values(Kind::kHdfs));
 
 TEST(LocalRootTest, IsPrivate) {
   const ScratchDirectory scratch;
@@ -237,6 +243,50 @@ TEST(LocalRootTest, IsPrivate) {
 TEST(LocalRootTest, RefusesOtherSchemes) {
   EXPECT_THAT([] { SharedRoot::Open("s3://bucket/path"); }, FailsWith(Fault::kInvalid));
   EXPECT_THAT([] { SharedRoot::Open(""); }, FailsWith(Fault::kInvalid));
+}
+
+class HdfsRootTest : public testing::Test {
+ protected:
+  // Hadoop's own tools.
+  std::string Run(const std::string& tool, const std::string& arguments) {
+    return services_.Run(fmt::format("java org.apache.hadoop.{} {} {}", tool, arguments, location_));
+  }
+
+  Services& services_ = Services::Shared();
+  std::string location_ = services_.NewHdfsRoot();
+  std::shared_ptr<SharedRoot> root_ = SharedRoot::Open(location_);
+};
+
+TEST_F(HdfsRootTest, IsPrivate) {
+  root_->MakeFolder("a");
+  Flushed(*root_->OpenFolder("a"), "file", "x");
+  EXPECT_EQ(Run("fs.FsShell", fmt::format("-stat %a {0}/a/file {0}/a", location_)), "600\n700\n700");
+}
+
+TEST_F(HdfsRootTest, AQuotaCountsAsTheSpace) {
+  root_->MakeFolder("a");
+  Run("hdfs.tools.DFSAdmin", "-setSpaceQuota 1m");
+  const auto disk = root_->OpenFolder("a");
+  EXPECT_EQ(disk->GetSpace().total, 1 << 20);
+  const auto file = disk->Create("file");
+  file->Append("a block is charged whole while it is open");
+  EXPECT_THAT([&] { file->Flush(); }, FailsWith(Fault::kNoSpace));
+  EXPECT_THAT([&] { file->Append("more"); }, FailsWith(Fault::kNoSpace));
+}
+
+TEST_F(HdfsRootTest, AnAbsentNameNodeIsRefusedAtFirstAndAwaitedLater) {
+  root_->MakeFolder("a");
+  const auto disk = root_->OpenFolder("a");
+  auto log = Flushed(*disk, "log", "before, ");
+  services_.Run("stop namenode");
+  EXPECT_THAT([&] { SharedRoot::Open(location_); }, FailsWith(Fault::kIo, "Connection refused"));
+  log->Append("meanwhile");
+  log->Flush();
+  auto waiting = std::async(std::launch::async, [&] { Flushed(*disk, "next", "after"); });
+  services_.Run("start namenode");
+  waiting.get();
+  log.reset();
+  EXPECT_THAT(Contents(*disk), ElementsAre(Pair("log", "before, meanwhile"), Pair("next", "after")));
 }
 
 }  // namespace
