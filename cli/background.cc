@@ -1,9 +1,11 @@
 #include "cli/background.h"
 
 #include <fcntl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <tuple>
@@ -41,6 +43,17 @@ void Background::Ready() {
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere.get(), standard);
   std::ignore = write(to_caller_.get(), "", 1);
   to_caller_ = Descriptor();
+}
+
+Descriptor CatchSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  Descriptor stop(signalfd(-1, &signals, SFD_CLOEXEC));
+  if (!stop) throw Error::FromErrno("catch", "signals");
+  return stop;
 }
 
 }  // namespace cellfs

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-
 #include "store/model/descriptor.h"
 
 namespace cellfs {
@@ -20,5 +17,8 @@ class Background {
  private:
   Descriptor to_caller_;
 };
+
+// Becomes readable at a signal to stop. Threads that start later leave those signals to it.
+Descriptor CatchSignals();
 
 }  // namespace cellfs

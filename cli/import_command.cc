@@ -1,5 +1,6 @@
 #include "cli/import_command.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,8 @@
 #include <future>
 #include <memory>
 
+#include "cli/mount_facts.h"
+#include "cli/mount_table.h"
 #include "fs/records/checked_sink.h"
 #include "fs/records/field_text.h"
 #include "fs/records/json_parser.h"
@@ -161,15 +164,24 @@ std::vector<std::string> FamiliesOf(const path& table) {
   }
   if (error) {
     throw Error(Fault::kInvalid, "{} is not a table in a cellfs mount: {}", table.native(), error.message())
-        .WithRemedy("make one with mkdir MOUNT/default/TABLE");
+        .WithRemedy("name it as MOUNT/NAMESPACE/TABLE");
   }
   return families;
 }
 
-bool HasOpenFamilies(const path& table) {
-  const path setting = table / "@settings/families";
-  std::string buffer(64, '\0');
-  return Trim(ReadSome(Open(setting, "r"), buffer, setting.native())) == "open";
+bool HasOpenFamilies(const path& table) { return Trim(ReadHiddenFile(table / "@settings/families")) == "open"; }
+
+Duration TimestampUnitOf(const path& table) {
+  return UnitOfName(MountFact(table / "../..", "timestamps")).value_or(kMicrosecond);
+}
+
+// Whether it was absent, and in a namespace.
+bool MakeTable(const path& table) {
+  const path resolved = ResolveMountPoint(table);
+  if (std::filesystem::exists(resolved) || !FindMount(resolved.parent_path().parent_path())) return false;
+  if (mkdir(resolved.c_str(), 0777) == 0) return true;
+  if (errno == EEXIST) return false;
+  throw Error::FromErrno("create", table.native());
 }
 
 char DelimiterOf(std::string_view text) {
@@ -200,7 +212,8 @@ class ImportCommand {
 
   int Run() {
     const auto files = options_.files.empty() ? std::vector<path>{"-"} : options_.files;
-    ReadOptions common{.columns = options_.columns, .key = options_.key};
+    ReadOptions common{
+        .columns = options_.columns, .key = options_.key, .timestamp_unit = TimestampUnitOf(options_.table)};
     if (options_.delimiter) common.delimiter = DelimiterOf(*options_.delimiter);
     if (options_.family) CheckFamilyName(*options_.family);
     common.family = options_.family ? options_.family : DefaultFamily(families_);
@@ -266,6 +279,20 @@ class ImportCommand {
 
 }  // namespace
 
-int RunImport(const ImportOptions& options) { return ImportCommand(options).Run(); }
+int RunImport(const ImportOptions& options) {
+  const bool made = MakeTable(options.table);
+  // This fails, as it should, if the table has got rows.
+  const auto take_back = [&] {
+    if (made) rmdir(options.table.c_str());
+  };
+  try {
+    const int status = ImportCommand(options).Run();
+    if (options.dry_run) take_back();
+    return status;
+  } catch (const Error&) {
+    take_back();
+    throw;
+  }
+}
 
 }  // namespace cellfs

@@ -4,8 +4,11 @@
 #include <cstdio>
 
 #include "cli/import_command.h"
+#include "cli/log.h"
 #include "cli/mount_commands.h"
+#include "cli/mount_options.h"
 #include "cli/name_command.h"
+#include "cli/status_command.h"
 #include "cli/store_commands.h"
 #include "store/model/error.h"
 
@@ -17,21 +20,27 @@ namespace {
 void AddMount(CLI::App& app) {
   auto* mount = app.add_subcommand("mount", "Show a store as files. Creates both directories if they are absent.");
   const auto request = std::make_shared<MountRequest>();
-  mount->add_option("STORE", request->store, "The directory that holds the data")->required();
+  mount->add_option("STORE", request->store, "A directory, zk://HOST:PORT[,...]/PATH or hbase://HOST[:PORT][,...]")
+      ->required();
   mount->add_option("DIR", request->directory, "Where it appears")->required();
   mount->add_flag("-f,--foreground", request->foreground, "Stay in the foreground, and log to standard error");
-  mount->add_option("-o,--options", request->options, kMountOptionsHelp)->delimiter(',')->allow_extra_args(false);
+  mount->add_option("-o,--options", request->options, "See below")->delimiter(',')->allow_extra_args(false);
+  mount->footer(MountOptionsHelp());
   mount->callback([request] { RunMount(*request); });
 
   auto* unmount = app.add_subcommand("unmount", "Unmount, and wait until the store is closed.");
   unmount->add_option("DIR", request->directory, "The mount point")->required();
   unmount->callback([request] { RunUnmount(request->directory); });
+
+  auto* status = app.add_subcommand("status", "Show how a mount is doing.");
+  status->add_option("DIR", request->directory, "The mount point")->required();
+  status->callback([request] { RunMountStatus(request->directory); });
 }
 
 void AddImport(CLI::App& app, int& status) {
   auto* import = app.add_subcommand("import", "Load CSV, TSV or JSON Lines into a mounted table, all or nothing.");
   const auto options = std::make_shared<ImportOptions>();
-  import->add_option("TABLE_DIR", options->table, "The table's directory")->required();
+  import->add_option("TABLE_DIR", options->table, "The table's directory, which is made if it is absent")->required();
   import->add_option("FILE", options->files, "Files to read; - or none for standard input");
   import->add_option("--key", options->key, "The key's columns, joined by # (default: the first)")
       ->delimiter(',')
@@ -111,9 +120,9 @@ int main(int count, char** arguments) {
   try {
     return cellfs::Run(count, arguments);
   } catch (const std::exception& failure) {
-    std::fprintf(stderr, "cellfs: %s\n", failure.what());
+    cellfs::LogFailure(failure.what());
     const auto* error = dynamic_cast<const cellfs::Error*>(&failure);
-    if (error && !error->remedy().empty()) std::fprintf(stderr, "cellfs: %s\n", error->remedy().c_str());
+    if (error && !error->remedy().empty()) cellfs::LogFailure(error->remedy());
     return 1;
   }
 }

@@ -44,9 +44,15 @@ std::optional<MountEntry> FindMount(const path& directory) {
   while (getmntent_r(table.get(), &entry, text.data(), text.size())) {
     if (directory != entry.mnt_dir) continue;
     found.reset();
-    if (std::string_view(entry.mnt_type) == kFileSystemType) found = {directory, entry.mnt_fsname};
+    if (std::string_view(entry.mnt_type) == kFileSystemType) found = {directory, entry.mnt_fsname, entry.mnt_opts};
   }
   return found;
+}
+
+MountEntry ExistingMount(const path& directory) {
+  std::optional<MountEntry> mount = FindMount(ResolveMountPoint(directory));
+  if (!mount) throw Error(Fault::kInvalid, "no cellfs is mounted on {}", directory.native());
+  return std::move(*mount);
 }
 
 bool IsDead(const MountEntry& mount) {

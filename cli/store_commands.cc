@@ -5,8 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
-
+#include "cli/mount_facts.h"
 #include "store/engine/engine.h"
 #include "store/engine/store_lock.h"
 #include "store/io/local_disk.h"
@@ -79,16 +78,6 @@ void CheckOutside(const path& dest, const path& mount_dir) {
       .WithRemedy("name a directory on a disk");
 }
 
-Manifest ReadManifest(const Descriptor& file, const path& name) {
-  std::string bytes;
-  std::array<char, 1 << 16> piece{};
-  while (const ssize_t count = read(file.get(), piece.data(), piece.size())) {
-    if (count < 0) throw Error::FromErrno("read", name.native());
-    bytes.append(piece.data(), count);
-  }
-  return Manifest::Decode(bytes);
-}
-
 }  // namespace
 
 int RunCheck(const path& store, const std::optional<path>& salvage_to) {
@@ -133,7 +122,7 @@ int RunBackup(const path& mount_dir, const path& dest) {
   }
   if (!hold) throw Error::FromErrno("open", manifest_path.native());
   CheckOutside(dest, mount_dir);
-  const Manifest manifest = ReadManifest(hold, manifest_path);
+  const Manifest manifest = Manifest::Decode(ReadToEnd(hold, manifest_path));
   const auto source = OpenLocalDisk(manifest.location);
 
   EnsureDirectory(dest);

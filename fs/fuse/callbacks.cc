@@ -48,19 +48,21 @@ struct stat ToStat(const Status& status) {
   return out;
 }
 
-double SecondsValid(Call& call, const Status& status) {
+double SecondsUntil(Call& call, Timestamp end) {
   constexpr double kForever = 1e8;
   // The kernel counts in ticks, from when the reply reaches it.
   constexpr double kMargin = 0.05;
-  if (status.valid_until == 0) return 0;
-  if (status.valid_until == kEndOfTime) return kForever;
-  const std::chrono::duration<double> left = Duration(status.valid_until - call.tree.database.Now());
+  if (end == 0) return 0;
+  if (end == kEndOfTime) return kForever;
+  const std::chrono::duration<double> left = Duration(end - call.tree.database.Now());
   return std::clamp(left.count() - kMargin, 0.0, kForever);
 }
 
 fuse_entry_param ToEntry(Call& call, const Node& node, const Status& status) {
-  const double seconds = SecondsValid(call, status);
-  return {.ino = NodeId(node), .attr = ToStat(status), .attr_timeout = seconds, .entry_timeout = seconds};
+  return {.ino = NodeId(node),
+          .attr = ToStat(status),
+          .attr_timeout = SecondsUntil(call, status.valid_until),
+          .entry_timeout = SecondsUntil(call, status.name_valid_until)};
 }
 
 void CheckLength(std::string_view name) {
@@ -95,11 +97,15 @@ void ReplyStatus(fuse_req_t request, Serving& it, const std::optional<Status>& s
     return;
   }
   const struct stat out = ToStat(*status);
-  fuse_reply_attr(request, &out, SecondsValid(it.call, *status));
+  fuse_reply_attr(request, &out, SecondsUntil(it.call, status->valid_until));
 }
 
 void Init(void* mounted, fuse_conn_info* connection) {
   static_cast<Mounted*>(mounted)->is_greeting = true;
+  // The kernel could not keep the statuses, and each would cost a round trip.
+  if (static_cast<Mounted*>(mounted)->tree.traits.shared) {
+    connection->want &= ~(FUSE_CAP_READDIRPLUS | FUSE_CAP_READDIRPLUS_AUTO);
+  }
   // We say when contents are stale, and the kernel clears setuid bits.
   connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_HANDLE_KILLPRIV | FUSE_CAP_SPLICE_READ);
   // Releases wait in the same queue as reads ahead, and must not be held back behind later requests.
@@ -295,8 +301,16 @@ void Release(fuse_req_t request, fuse_ino_t node, fuse_file_info* file) {
   it.RunAndReply(kNone, [&] { it.mounted.TakeBack(Mounted::HandleOf(*file))->Release(it.call); });
 }
 
-// This answer makes the kernel open directories without asking.
-void Opendir(fuse_req_t request, fuse_ino_t /*node*/, fuse_file_info* /*file*/) { fuse_reply_err(request, ENOSYS); }
+void Opendir(fuse_req_t request, fuse_ino_t node, fuse_file_info* file) {
+  if (!Mounted::Of(request).tree.traits.shared) {
+    // This answer makes the kernel open directories without asking.
+    fuse_reply_err(request, ENOSYS);
+    return;
+  }
+  // Another mount may have removed it, and a listing has no way to say so.
+  Serving it(request, Request::kOpen, node);
+  if (it.Run(kShared, [&] { it.node.ExistingStatus(it.call); })) fuse_reply_open(request, file);
+}
 
 // A failure is left for the entry's own lookup to report.
 void AddStatus(Serving& it, std::string_view name, fuse_entry_param& entry) {

@@ -13,6 +13,9 @@ namespace {
 
 using Session = std::unique_ptr<fuse_session, decltype(&fuse_session_destroy)>;
 
+// The checks cost a request after each change of a directory, and root passes them all.
+bool KernelChecksPermissions(const MountOptions& options) { return options.allow_other || geteuid() != 0; }
+
 Session NewSession(Mounted& mounted, const MountOptions& options) {
   std::string source = options.source;
   boost::replace_all(source, "\\", "\\\\");
@@ -20,8 +23,8 @@ Session NewSession(Mounted& mounted, const MountOptions& options) {
   std::string list = "-onoatime,subtype=cellfs,fsname=" + source;
   if (options.read_only) list += ",ro";
   if (options.allow_other) list += ",allow_other";
-  // The checks cost a request after each change of a directory, and root passes them all.
-  if (options.allow_other || geteuid() != 0) list += ",default_permissions";
+  if (KernelChecksPermissions(options)) list += ",default_permissions";
+  for (const std::string& flag : options.kernel_flags) list += ',' + flag;
 
   std::string program = "cellfs";
   std::array arguments = {program.data(), list.data()};
@@ -36,7 +39,8 @@ Session NewSession(Mounted& mounted, const MountOptions& options) {
 
 struct Mount::Parts {
   Parts(Database& database, const MountOptions& options)
-      : mounted(database, {options.usual_owner, {geteuid(), getegid()}, options.node_bytes}),
+      : mounted(database,
+                {options.usual_owner, {geteuid(), getegid()}, options.node_bytes, KernelChecksPermissions(options)}),
         session(NewSession(mounted, options)) {}
 
   Mounted mounted;

@@ -19,6 +19,7 @@ struct MountOptions {
   uint64_t node_bytes = 0;
   bool read_only = false;
   bool allow_other = false;
+  std::vector<std::string> kernel_flags;  // Such as noexec.
 };
 
 // A database as a mounted file system, served by threads of its own for as long as this lives.

@@ -13,23 +13,21 @@ class CatalogNode : public StoredDirectory {
               std::optional<TimeSpec> at)
       : StoredDirectory(std::move(parent), std::move(key), hidden), id_(id), at_(at) {}
 
-  std::optional<Status> GetStatus(Call& call) final {
-    const auto info = call.tree.database.GetNamespace(id_, At(call));
-    auto status = StatusOf(call, info ? std::optional(Directory{info->attributes, info->changed}) : std::nullopt);
-    // Either could show other users' data, with permissions that they have since taken back.
-    if (status && (label().hidden || IsSystem())) {
-      status->mode = S_IFDIR | 0500;
-      status->owner = call.tree.options.mounter;
-    }
-    return status;
-  }
-
   [[nodiscard]] bool StandsFor(const Node& fresh) const final {
     return id_ == static_cast<const CatalogNode&>(fresh).id_;
   }
   [[nodiscard]] bool IsLive() const final { return !at_ && !IsSystem(); }
 
  protected:
+  std::optional<Directory> Describe(Call& call) final {
+    auto info = call.tree.database.GetNamespace(id_, At(call));
+    if (!info) return std::nullopt;
+    const Owner& mounter = call.tree.options.mounter;
+    // Either could show other users' data, with permissions that they have since taken back.
+    if (label().hidden || IsSystem()) info->attributes.Update({.mode = 0500, .uid = mounter.uid, .gid = mounter.gid});
+    return Directory{info->attributes, info->changed};
+  }
+
   void SetAttributes(Call& call, const Attributes& changes) final {
     call.tree.database.SetNamespaceAttributes(id_, changes);
   }
@@ -42,10 +40,11 @@ class CatalogNode : public StoredDirectory {
 
   // This directory at the time in the name, if it is such a name.
   template <typename Same, typename... Rest>
-  std::shared_ptr<Node> Past(std::string_view name, Rest... rest) {
+  std::shared_ptr<Node> Past(Call& call, std::string_view name, Rest... rest) {
     constexpr std::string_view kWord = "@at=";
     if (!IsLive() || !name.starts_with(kWord)) return nullptr;
-    return std::make_shared<Same>(self(), std::string(name), true, id_, ParseTime(name.substr(kWord.size())), rest...);
+    const TimeSpec time = ParseTime(name.substr(kWord.size()), call.tree.traits.timestamp_unit);
+    return std::make_shared<Same>(self(), std::string(name), true, id_, time, rest...);
   }
 
   template <typename Info>
@@ -87,6 +86,7 @@ class NamespaceNode final : public CatalogNode {
     const std::string key = SchemaKeyOfName(name);
     call.tree.database.RemoveTable(Existing(call.tree.database.FindTable(id_, key, {})));
     call.tree.nodes.Detach(*this, {.key = key});
+    call.tree.OutlastLease(call, self());
   }
 
   void Rename(Call& call, std::string_view name, DirectoryNode& target, std::string_view new_name,
@@ -97,11 +97,12 @@ class NamespaceNode final : public CatalogNode {
     Database& database = call.tree.database;
     database.MoveTable(Existing(database.FindTable(id_, key, {})), new_parent, new_key, if_exists);
     call.tree.nodes.Move(*this, key, target, new_key);
+    call.tree.OutlastLease(call, self());
   }
 
  private:
-  std::shared_ptr<Node> HiddenChild(Call& /*call*/, std::string_view name) override {
-    return Past<NamespaceNode>(name, false);
+  std::shared_ptr<Node> HiddenChild(Call& call, std::string_view name) override {
+    return Past<NamespaceNode>(call, name, false);
   }
 
   std::shared_ptr<Node> StoredChild(Call& call, std::string_view name) override {
@@ -136,6 +137,7 @@ class RootNode final : public CatalogNode {
     const std::string key = SchemaKeyOfName(name);
     call.tree.database.RemoveNamespace(Existing(call.tree.database.FindNamespace(key, {})));
     call.tree.nodes.Detach(*this, {.key = key});
+    call.tree.OutlastLease(call, self());
   }
 
   void Rename(Call& call, std::string_view name, DirectoryNode& target, std::string_view new_name,
@@ -145,11 +147,12 @@ class RootNode final : public CatalogNode {
     const std::string new_key = SchemaKeyOfName(new_name);
     call.tree.database.RenameNamespace(Existing(call.tree.database.FindNamespace(key, {})), new_key, if_exists);
     call.tree.nodes.Move(*this, key, target, new_key);
+    call.tree.OutlastLease(call, self());
   }
 
  private:
-  std::shared_ptr<Node> HiddenChild(Call& /*call*/, std::string_view name) override {
-    auto past = Past<RootNode>(name);
+  std::shared_ptr<Node> HiddenChild(Call& call, std::string_view name) override {
+    auto past = Past<RootNode>(call, name);
     return past || !IsLive() ? past : MakeMountFile(self(), name);
   }
 

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "fs/tree/process.h"
+
 namespace cellfs {
 namespace {
 
@@ -10,11 +12,15 @@ constexpr uint64_t kLargestPushedValue = 16 << 10;
 
 bool Writes(int flags) { return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0; }
 
+bool IsRecent(ShortMemory::Clock::time_point time) {
+  return ShortMemory::Clock::now() < time + ShortMemory::kGlimpseSpan;
+}
+
 }  // namespace
 
 class CellNode::CellHandle final : public Handle {
  public:
-  explicit CellHandle(CellNode& node) : node_(node) {}
+  CellHandle(Call& call, CellNode& node) : node_(node), opener_(call.caller.thread) {}
 
   Caching TakeCaching() override { return std::move(caching); }
 
@@ -52,7 +58,7 @@ class CellNode::CellHandle final : public Handle {
   void Flush(Call& call, uint64_t /*process*/) override {
     const Locks locks(call, node_);
     if (writer.failure) throw Error(*writer.failure);
-    if (writer.wrote) node_.Commit(call, &writer);
+    if (writer.wrote || IsDoneTruncating(call)) node_.Commit(call, &writer);
   }
 
   void Sync(Call& call) override {
@@ -93,6 +99,15 @@ class CellNode::CellHandle final : public Handle {
     std::lock_guard<InterruptibleMutex> cell;
   };
 
+  // A release comes after close has returned, which is too late for other mounts. But a shell closes a duplicate before
+  // it writes, and they should not see an empty value then.
+  [[nodiscard]] bool IsDoneTruncating(Call& call) const {
+    const OpenCell& cell = node_.held_->cell;
+    if (!call.tree.traits.shared || !cell.dirty() || !cell.IsLastWriter(writer)) return false;
+    const pid_t closer = call.caller.thread;
+    return (closer == opener_ || ProcessOf(closer) == ProcessOf(opener_)) && !HasOpenForWriting(closer, node_.Path());
+  }
+
   template <typename Change>
   void Edit(Call& call, const Change& change) {
     const Locks locks(call, node_);
@@ -101,6 +116,7 @@ class CellNode::CellHandle final : public Handle {
   }
 
   CellNode& node_;  // The kernel keeps it for as long as it is open.
+  pid_t opener_;
 };
 
 template <typename Action>
@@ -113,7 +129,7 @@ void CellNode::Attempt(Call& call, Writer& writer, const Action& action) {
     if (held_->unnamed) throw;
     try {
       held_->cell.Abandon(TargetOf(call), writer, error);
-      held_->cell.SetStored(Fetch(call));
+      if (!IsUnanswered(error)) held_->cell.SetStored(Fetch(call));
     } catch (const Error& second) {
       if (second.fault() != Fault::kConditionFailed) call.tree.errors.Add(call.caller.uid, "undo", Path(), second);
     }
@@ -130,21 +146,28 @@ Created CellNode::Create(Call& call, std::shared_ptr<CellNode> fresh, const Attr
   const auto node = std::static_pointer_cast<CellNode>(call.tree.Adopt(std::move(fresh)));
   const std::lock_guard lock(node->mutex_);
   try {
+    // A cell that another mount has made since the lookup might as well be made after this call.
+    if (call.tree.traits.shared && !node->held_) node->Hold(call, std::nullopt);
     node->Load(call);
     OpenCell& cell = node->held_->cell;
     // The lookup before this call found nothing, so the kernel has checked no permission on the cell.
     if (cell.Info()) throw Error((flags & O_EXCL) != 0 ? Fault::kExists : Fault::kStale, "the cell has just appeared");
 
-    auto handle = std::make_unique<CellHandle>(*node);
+    auto handle = std::make_unique<CellHandle>(call, *node);
     const OpenCell::Target target = node->TargetOf(call);
     cell.Begin(target, handle->writer, attributes);
+    node->held_->created = static_cast<Timestamp>(attributes.inode.value_or(0));
     if (!target.timestamp) {
       auto history = call.tree.short_memory.TakeHistory(target.address, call.caller.thread);
-      if ((flags & O_EXCL) != 0 || !history.empty())
+      if (IsForeign(call.tree.traits) && call.tree.late_removals.Cancel(target.address)) {
+        // The old value is still there, and must be replaced.
+        cell.Resize(target, handle->writer, 0);
+      } else if ((flags & O_EXCL) != 0 || !history.empty()) {
         cell.Claim(target, handle->writer, std::move(history), (flags & O_EXCL) != 0);
+      }
       node->SetNew(call, cell.dirty());
     }
-    handle->caching.keep = node->IsTracked();
+    handle->caching.keep = node->IsTracked() && !call.tree.traits.shared;
     cell.Join(handle->writer);
     ++node->held_->handles;
     return {node, std::move(handle)};
@@ -156,25 +179,51 @@ Created CellNode::Create(Call& call, std::shared_ptr<CellNode> fresh, const Attr
 }
 
 std::optional<Status> CellNode::GetStatus(Call& call) {
+  const bool shared = call.tree.traits.shared;
   const std::lock_guard lock(mutex_);
-  std::optional<VersionInfo> info;
-  uint64_t size = 0;
+  std::optional<Status> status;
   if (held_) {
-    Load(call);
-    info = held_->cell.Info();
-    size = held_->cell.size();
-    held_->draft_was_shown |= held_->cell.dirty();
-  } else if (const std::optional<Version> version = Fetch(call)) {
-    info = *version;
-    size = version->value.size();
+    if (!shared || !held_->cell.has_writers()) Load(call);
+    status = HeldStatus(call);
+  } else if (const std::optional<Version> version = Recall(call)) {
+    status = StatusOf(call, *version, version->value.size());
   }
-  if (!info) return std::nullopt;
-  Status status = call.tree.usual.Expand(S_IFREG, info->attributes, info->timestamp, info->commit);
-  status.inode = IsTracked() && info->attributes.inode ? *info->attributes.inode : PlaceInode();
+  // An open that checks permissions must go on to create it.
+  if (!status && shared) throw Error(Fault::kStale, "the cell no longer exists");
+  return status;
+}
+
+std::optional<Status> CellNode::LookUp(Call& call) {
+  if (!call.tree.traits.shared) return GetStatus(call);
+  const std::lock_guard lock(mutex_);
+  if (held_) {
+    if (!held_->unnamed && !held_->superseded) Reload(call, Changer::kAnyone);
+    std::optional<Status> status = HeldStatus(call);
+    if (status && held_->superseded) status->linked = false;
+    return status;
+  }
+  std::optional<Version> version = Fetch(call);
+  if (!version) return std::nullopt;
+  const Status status = StatusOf(call, *version, version->value.size());
+  glimpse_ = call.tree.short_memory.Hold({std::move(*version), ShortMemory::Clock::now()});
+  return status;
+}
+
+Status CellNode::StatusOf(Call& call, const VersionInfo& info, uint64_t size) const {
+  Status status = call.tree.usual.Expand(S_IFREG, info.attributes, info.timestamp, info.commit);
+  status.inode = IsTracked() && info.attributes.inode ? *info.attributes.inode : PlaceInode();
   status.size = size;
   status.linked = !held_ || !held_->unnamed;
-  if (IsTracked() && status.linked) status.valid_until = info->expires;
+  if (IsTracked() && status.linked && !call.tree.traits.shared) {
+    status.valid_until = status.name_valid_until = info.expires;
+  }
   return status;
+}
+
+std::optional<Status> CellNode::HeldStatus(Call& call) {
+  const std::optional<VersionInfo> info = held_->cell.Info();
+  held_->draft_was_shown |= held_->cell.dirty();
+  return info ? std::optional(StatusOf(call, *info, held_->cell.size())) : std::nullopt;
 }
 
 void CellNode::SetStatus(Call& call, const StatusChange& change, Handle* handle) {
@@ -197,7 +246,7 @@ void CellNode::SetStatus(Call& call, const StatusChange& change, Handle* handle)
   Attributes changes = change.attributes;
   // The commit that is to come, or was just made, sets it anyway.
   if (change.touch && (cell.dirty() || change.size)) changes.mtime_ns.reset();
-  if (changes == Attributes{}) return;
+  if (changes == Attributes{} || !call.tree.traits.keeps_attributes) return;
   if (timestamp() && (!cell.dirty() || changes.WithoutMtime() != Attributes{})) {
     throw Error(Fault::kNotPermitted, "a version has the permissions of its cell, and keeps its mtime");
   }
@@ -218,15 +267,15 @@ std::unique_ptr<Handle> CellNode::Open(Call& call, int flags) {
   // This makes the kernel look the name up again.
   if (!cell.Info() || held_->kernel_has_name) throw Error(Fault::kStale, "the cell no longer exists");
 
-  auto handle = std::make_unique<CellHandle>(*this);
+  auto handle = std::make_unique<CellHandle>(call, *this);
   if ((flags & O_TRUNC) != 0) {
     cell.Resize(TargetOf(call), handle->writer, 0);
     ++changes_;
   }
-  handle->caching.keep = IsTracked() && cached_ != Cached::kDoubtful;
+  handle->caching.keep = IsTracked() && !call.tree.traits.shared && cached_ != Cached::kDoubtful;
   handle->changes_at_open = changes_;
   const uint64_t size = cell.size();
-  if (IsTracked() && cached_ == Cached::kLittle && !Writes(flags) && held_->handles == 0 && size > 0 &&
+  if (handle->caching.keep && cached_ == Cached::kLittle && !Writes(flags) && held_->handles == 0 && size > 0 &&
       size <= kLargestPushedValue) {
     std::string& contents = handle->caching.contents.emplace(size, '\0');
     contents.resize(cell.Read(0, contents));
@@ -242,9 +291,10 @@ bool CellNode::Refresh(Call& call) {
   const std::lock_guard lock(mutex_);
   ++changes_;
   cached_ = Cached::kDoubtful;
+  glimpse_.reset();
   if (!held_ || held_->unnamed) return false;
   try {
-    Reload(call);
+    Reload(call, Changer::kThisMount);
   } catch (const Error& error) {
     // Its table is gone, or cannot be read. What is open stays readable.
     if (error.fault() == Fault::kNotFound) Unname(call);
@@ -274,6 +324,7 @@ std::optional<Version> CellNode::PrepareToMove(Call& call) {
 
 void CellNode::NoteMoved(Call& call, const std::optional<Version>& before, const MutationResult& moved) {
   const std::lock_guard lock(mutex_);
+  glimpse_.reset();
   if (held_ && before) held_->cell.NoteMoved(before->timestamp, moved.written);
   call.stale.push_back({shared_from_this(), false});
   NoteExpiry(call, moved.written);
@@ -302,34 +353,60 @@ std::optional<Version> CellNode::Fetch(Call& call) const {
   Database& database = call.tree.database;
   const Scope& scope = family().scope();
   const Column column{family().key(), qualifier()};
-  if (!timestamp()) return scope.Newest(database, *scope.Open(database), family().row().key(), column);
+  if (!timestamp()) {
+    std::optional<Version> newest = scope.Newest(database, *scope.Open(database), family().row().key(), column);
+    if (newest && family().Hides(call, qualifier(), newest->timestamp)) newest.reset();
+    return newest;
+  }
   for (Version& version : scope.Versions(database, *scope.Open(database), family().row().key(), column)) {
     if (version.timestamp == timestamp()) return std::move(version);
   }
   return std::nullopt;
 }
 
-void CellNode::Load(Call& call) {
-  if (!held_) {
-    auto held = std::make_unique<Held>();
-    held->cell.SetStored(Fetch(call));
-    held_ = std::move(held);
-    return;
-  }
-  if (held_->unnamed) return;
-  const auto& stored = held_->cell.stored();
-  const bool may_have_expired = stored && stored->expires != kEndOfTime && stored->expires <= call.tree.database.Now();
-  if (!IsTracked() || may_have_expired || held_->handles == 0) Reload(call);
+std::optional<Version> CellNode::Recall(Call& call) const {
+  const auto glimpse = glimpse_.lock();
+  return glimpse && IsRecent(glimpse->when) ? glimpse->version : Fetch(call);
 }
 
-void CellNode::Reload(Call& call) {
-  std::optional<Version> stored = Fetch(call);
-  if (!stored && !held_->cell.dirty() && held_->handles > 0) {
-    Unname(call);
-    held_->kernel_has_name = true;
+void CellNode::Hold(Call& call, std::optional<Version> stored) {
+  held_ = std::make_unique<Held>();
+  held_->cell.SetStored(std::move(stored));
+  if (call.tree.traits.shared) held_->read_at = ShortMemory::Clock::now();
+  glimpse_.reset();
+}
+
+void CellNode::Load(Call& call) {
+  if (!held_) {
+    Hold(call, Recall(call));
     return;
   }
-  held_->cell.SetStored(std::move(stored));
+  if (held_->unnamed || held_->superseded) return;
+  if (call.tree.traits.shared) {
+    if (!IsRecent(held_->read_at)) Reload(call, Changer::kAnyone);
+    return;
+  }
+  const auto& stored = held_->cell.stored();
+  const bool may_have_expired = stored && stored->expires != kEndOfTime && stored->expires <= call.tree.database.Now();
+  if (!IsTracked() || may_have_expired || held_->handles == 0) Reload(call, Changer::kThisMount);
+}
+
+void CellNode::Reload(Call& call, Changer changer) {
+  OpenCell& cell = held_->cell;
+  std::optional<Version> stored = Fetch(call);
+  const bool in_use = !cell.dirty() && held_->handles > 0;
+  if (in_use && !stored) {
+    Unname(call);
+    held_->kernel_has_name = true;
+  } else if (changer == Changer::kThisMount) {
+    cell.SetStored(std::move(stored));
+  } else if (in_use && !cell.has_writers() && cell.stored() && !Continues(*cell.stored(), *stored)) {
+    held_->superseded = true;
+    call.tree.nodes.Detach(*this);
+  } else {
+    cell.Rebase(TargetOf(call), std::move(stored));
+    held_->read_at = ShortMemory::Clock::now();
+  }
 }
 
 void CellNode::UnloadIfUnused() {
@@ -345,7 +422,7 @@ void CellNode::Unname(Call& call) {
 void CellNode::SetNew(Call& call, bool is_new) {
   if (std::exchange(held_->is_new, is_new) == is_new) return;
   if (is_new) {
-    call.tree.new_cells.Add(*this, held_->cell.Info().value().attributes.inode.value());
+    call.tree.new_cells.Add(*this, held_->cell.Info().value().attributes.inode.value_or(PlaceInode()));
   } else {
     call.tree.new_cells.Remove(*this);
   }
@@ -357,12 +434,8 @@ void CellNode::Commit(Call& call, Writer* writer) {
   const bool existed = cell.stored().has_value();
   const bool was_dirty = cell.dirty();
   const uint64_t size = cell.size();
-  // A new cell has been in its directory since its open, whose time is its inode number.
-  std::optional<int64_t> directory_mtime;
-  if (held_->is_new) {
-    directory_mtime =
-        family().MtimeSetSince(call, static_cast<Timestamp>(cell.Info().value().attributes.inode.value()));
-  }
+  // A new cell has been in its directory since its open.
+  const auto directory_mtime = held_->is_new ? family().MtimeSetSince(call, held_->created) : std::nullopt;
   Writer nobody;
   Attempt(call, writer ? *writer : nobody, [&] { cell.Commit(TargetOf(call), writer); });
   if (!was_dirty) return;

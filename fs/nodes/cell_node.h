@@ -11,6 +11,9 @@
 namespace cellfs {
 
 // A file that holds a cell's newest value. Unless it is open, it remembers nothing.
+//
+// In a shared database each lookup reads the cell, and the stat or open that follows uses what it read. If the value
+// was replaced under descriptors that only read, they keep theirs and the name gets a new node.
 class CellNode : public Node {
  public:
   CellNode(std::shared_ptr<DirectoryNode> parent, std::string key, bool hidden = false)
@@ -20,6 +23,7 @@ class CellNode : public Node {
   static Created Create(Call& call, std::shared_ptr<CellNode> fresh, const Attributes& attributes, int flags);
 
   std::optional<Status> GetStatus(Call& call) final;
+  std::optional<Status> LookUp(Call& call) final;
   void SetStatus(Call& call, const StatusChange& change, Handle* handle) final;
   std::unique_ptr<Handle> Open(Call& call, int flags) final;
   bool Refresh(Call& call) final;
@@ -48,6 +52,9 @@ class CellNode : public Node {
     OpenCell cell;
     int handles = 0;
     bool is_new = false;  // Listed among the tree's new cells.
+    Timestamp created = 0;
+    ShortMemory::Clock::time_point read_at;  // Only in a shared database, as is the next.
+    bool superseded = false;                 // Another node has the name.
     // It was removed or replaced. Descriptors still read and write it, and nothing is committed.
     bool unnamed = false;
     bool kernel_has_name = false;  // Although it is unnamed.
@@ -63,9 +70,15 @@ class CellNode : public Node {
   [[nodiscard]] bool IsTracked() const { return !timestamp() && family().IsLive(); }
   [[nodiscard]] OpenCell::Target TargetOf(Call& call) const;
   [[nodiscard]] std::optional<Version> Fetch(Call& call) const;
+  [[nodiscard]] Status StatusOf(Call& call, const VersionInfo& info, uint64_t size) const;
+  std::optional<Status> HeldStatus(Call& call);
+  // What the last lookup read, or else a fresh read.
+  [[nodiscard]] std::optional<Version> Recall(Call& call) const;
+  void Hold(Call& call, std::optional<Version> stored);
   // Makes `held_` current.
   void Load(Call& call);
-  void Reload(Call& call);
+  enum class Changer : uint8_t { kThisMount, kAnyone };
+  void Reload(Call& call, Changer changer);
   void UnloadIfUnused();
   void Unname(Call& call);
   void SetNew(Call& call, bool is_new);
@@ -78,6 +91,7 @@ class CellNode : public Node {
 
   InterruptibleMutex mutex_;
   std::unique_ptr<Held> held_;
+  std::weak_ptr<const ShortMemory::Glimpse> glimpse_;
   uint32_t changes_ = 0;  // Counts the writes and refreshes, and wraps.
   // What the kernel has of the contents: little or nothing, what was read, or perhaps something stale.
   enum class Cached : uint8_t { kLittle, kCurrent, kDoubtful } cached_ = Cached::kLittle;

@@ -31,7 +31,7 @@ Command ParseRestore(Database& database, TableId table, std::string_view argumen
     prefix = arguments.substr(std::min(name.size() + 1, arguments.size()));
   }
   try {
-    if (!moment) moment = PastTime{ParseTime(source).Resolve(database.Now())};
+    if (!moment) moment = PastTime{ParseTime(source, database.traits().timestamp_unit).Resolve(database.Now())};
   } catch (const Error& error) {
     throw Error(Fault::kInvalid, "the table has no snapshot {}, and {}", Quoted(source), error.what())
         .WithRemedy(error.remedy());
@@ -79,7 +79,9 @@ void Control(Call& call, const std::shared_ptr<TableNode>& table, std::string_vi
   }
   call.tree.RunCommand(call, [table, command = Parse(call.tree, table->scope().table, line)](Call& own) {
     command.run();
-    if (command.changes_answers) MarkTableStale(own, *table);
+    if (!command.changes_answers) return;
+    MarkTableStale(own, *table);
+    own.tree.OutlastLease(own, table);
   });
 }
 

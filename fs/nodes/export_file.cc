@@ -1,12 +1,15 @@
 #include "fs/nodes/export_file.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <array>
-#include <deque>
+#include <filesystem>
 
+#include "fs/nodes/export_handle.h"
 #include "fs/nodes/hidden_file.h"
-#include "fs/records/export.h"
 #include "fs/tree/process.h"
+#include "store/model/descriptor.h"
 
 namespace cellfs {
 namespace {
@@ -20,96 +23,66 @@ constexpr auto kFormats = std::to_array<std::pair<std::string_view, ExportFormat
     {"@count", ExportFormat::kCount},
 });
 
-// All that decides an export's bytes.
-struct Source {
-  ExportFormat format{};
-  std::shared_ptr<const TableView> view;
-  ScanSpec spec;
-
-  static Source Of(Call& call, const TableNode& table, ExportFormat format) {
-    Source source{format, table.scope().Open(call.tree.database), table.scope().Spec(call.tree.database)};
-    source.spec.empty_rows = false;
-    return source;
+class SpoolHandle final : public Handle {
+ public:
+  explicit SpoolHandle(Descriptor spool) : spool_(std::move(spool)) {
+    if (!spool_) throw Error::FromErrno("open", "a temporary file");
   }
 
-  [[nodiscard]] std::unique_ptr<Exporter> Start() const { return MakeExporter(format, view, spec); }
-};
-
-// Makes the bytes as they are read, so it stops when its reader does. A read further back than it remembers starts
-// the same export again.
-class ExportHandle final : public Handle {
- public:
-  ExportHandle(Source source, bool sized) : source_(std::move(source)), sized_(sized) {}
-
-  // sendfile and mmap need the page cache, and that needs the size.
-  Caching TakeCaching() override { return {.bypass = !sized_}; }
+  Caching TakeCaching() override { return {}; }
 
   size_t Read(Call& /*call*/, uint64_t offset, std::span<char> out) override {
-    const std::lock_guard lock(mutex_);
-    if (!exporter_ || offset < begin_) {
-      next_part_ = {};
-      exporter_ = source_.Start();
-      parts_.clear();
-      begin_ = end_ = 0;
-      finished_ = false;
-    }
-    // Reads ahead may overtake each other.
-    const uint64_t remembered = sized_ ? 8 << 20 : 256 << 10;
-    while (!finished_ && end_ < offset + out.size()) {
-      for (; !parts_.empty() && begin_ + parts_.front().size() + remembered <= offset; parts_.pop_front()) {
-        begin_ += parts_.front().size();
-      }
-      std::string part = TakePart();
-      finished_ = part.empty();
-      end_ += part.size();
-      parts_.push_back(std::move(part));
-    }
-    size_t done = 0;
-    uint64_t part_begin = begin_;
-    for (const std::string& part : parts_) {
-      if (offset + done >= part_begin) done += ReadText(part, offset + done - part_begin, out.subspan(done));
-      part_begin += part.size();
-    }
-    return done;
+    const ssize_t size = pread(spool_.get(), out.data(), out.size(), static_cast<off_t>(offset));
+    if (size < 0) throw Error::FromErrno("read", "a temporary file");
+    return size;
   }
 
  private:
-  // Empty at the end. Once a reader has come back for more, the next part is made while it takes this one.
-  std::string TakePart() {
-    const auto make = [exporter = exporter_.get()] {
-      constexpr size_t kPartSize = 1 << 20;
-      std::string part;
-      part.reserve(kPartSize + (kPartSize / 2));
-      while (part.size() < kPartSize && exporter->Produce(part)) {
-      }
-      return part;
-    };
-    // An exporter that has thrown cannot go on.
-    auto exporter = std::move(exporter_);
-    std::string part;
-    if (next_part_.valid()) {
-      part = next_part_.get();
-    } else {
-      while (part.empty() && exporter->Produce(part)) {
-      }
-    }
-    exporter_ = std::move(exporter);
-    if (end_ > 0 && !part.empty()) next_part_ = std::async(std::launch::async, make);
-    return part;
-  }
-
-  Source source_;
-  bool sized_;
-  std::mutex mutex_;
-  std::unique_ptr<Exporter> exporter_;
-  std::future<std::string> next_part_;
-  std::deque<std::string> parts_;
-  uint64_t begin_ = 0;
-  uint64_t end_ = 0;
-  bool finished_ = false;
+  Descriptor spool_;
 };
 
-// Made once to learn its size, and again from the same view as it is read, so it needs no room.
+// An export that was made once to learn its size. It is made again as it is read, and so needs no room, unless that
+// could give other bytes. Then they wait in a temporary file without a name.
+class MeasuredExport final : public ShortMemory::Keepsake {
+ public:
+  MeasuredExport(Call& call, ExportSource source)
+      : source_(std::move(source)), last_change_(source_.view->last_change()) {
+    const std::filesystem::path folder = source_.repeats ? "" : std::filesystem::temp_directory_path();
+    const auto failure = [&] {
+      return Error::FromErrno("write a temporary file in", folder.native())
+          .WithRemedy("read the export outside @sized/, or mount with TMPDIR set to a place with room");
+    };
+    if (!source_.repeats) {
+      spool_ = Descriptor(open(folder.c_str(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600));
+      if (!spool_) throw failure();
+    }
+    const auto exporter = source_.Start();
+    for (std::string part; exporter->Produce(part); part.clear()) {
+      size_ += part.size();
+      for (std::string_view rest = part; spool_ && !rest.empty();) {
+        const ssize_t written = write(spool_.get(), rest.data(), rest.size());
+        if (written < 0) throw failure();
+        rest.remove_prefix(written);
+      }
+      if (IsBeingKilled(call.caller.thread)) throw Error(Fault::kInterrupted, "the caller was killed");
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<Handle> Open() const {
+    if (!spool_) return OpenExport(source_, true);
+    return std::make_unique<SpoolHandle>(Descriptor(fcntl(spool_.get(), F_DUPFD_CLOEXEC, 0)));
+  }
+
+  [[nodiscard]] uint64_t size() const { return size_; }
+  [[nodiscard]] Timestamp last_change() const { return last_change_; }
+
+ private:
+  ExportSource source_;
+  Timestamp last_change_;
+  uint64_t size_ = 0;
+  Descriptor spool_;
+};
+
 class SizedFile final : public HiddenFile {
  public:
   SizedFile(const std::shared_ptr<TableNode>& table, std::string_view name, ExportFormat format, OwnerOf owner)
@@ -119,9 +92,9 @@ class SizedFile final : public HiddenFile {
   // Takes the figures of the last lookup, if they still hold: a stat and the open after it need only one pass.
   void Inherit(const SizedFile& earlier, const TableView& present) {
     const std::lock_guard lock(earlier.mutex_);
-    const auto view = earlier.measured_ ? earlier.measured_->view.lock() : nullptr;
     constexpr Duration kFresh = std::chrono::seconds(2);
-    if (view && view->last_change() == present.last_change() && Clock::now() < earlier.measured_->when + kFresh) {
+    if (earlier.measured_ && !earlier.measured_->made.expired() && Clock::now() < earlier.measured_->when + kFresh &&
+        earlier.measured_->last_change == present.last_change()) {
       measured_ = earlier.measured_;
     }
   }
@@ -141,35 +114,28 @@ class SizedFile final : public HiddenFile {
   using Clock = std::chrono::steady_clock;
 
   struct Measured {
-    std::weak_ptr<const TableView> view;
-    ScanSpec spec;
+    std::weak_ptr<const MeasuredExport> made;
     uint64_t size = 0;
     Timestamp last_change = 0;
     Clock::time_point when;
   };
 
   void Measure(Call& call) {
-    const Source source = Source::Of(call, static_cast<const TableNode&>(*parent()), format_);
-    uint64_t size = 0;
-    const auto exporter = source.Start();
-    for (std::string part; exporter->Produce(part); part.clear()) {
-      size += part.size();
-      if (IsBeingKilled(call.caller.thread)) throw Error(Fault::kInterrupted, "the caller was killed");
-    }
-    measured_ = {source.view, source.spec, size, source.view->last_change(), Clock::now()};
-    call.tree.short_memory.Hold(source.view);
-    call.tree.RemindToExpire();
+    const auto made = std::make_shared<MeasuredExport>(
+        call, ExportSource::Of(call, static_cast<const TableNode&>(*parent()), format_));
+    measured_ = {made, made->size(), made->last_change(), Clock::now()};
+    call.tree.short_memory.Hold(made);
   }
 
   std::unique_ptr<Handle> OpenMeasured() {
     const std::lock_guard lock(mutex_);
-    auto view = measured_ ? measured_->view.lock() : nullptr;
-    if (!measured_ || !view) throw Error(Fault::kStale, "the export was measured too long ago");
-    return std::make_unique<ExportHandle>(Source{format_, std::move(view), measured_->spec}, true);
+    const auto made = measured_ ? measured_->made.lock() : nullptr;
+    if (!made) throw Error(Fault::kStale, "the export was measured too long ago");
+    return made->Open();
   }
 
   ExportFormat format_;
-  mutable std::mutex mutex_;
+  mutable InterruptibleMutex mutex_;
   std::optional<Measured> measured_;
 };
 
@@ -184,7 +150,7 @@ std::shared_ptr<Node> MakeExportFile(Call& call, const std::shared_ptr<TableNode
   const auto owner = [&parent](Call& it) { return parent.Keeper(it); };
   if (!parent.scope().sized) {
     return std::make_shared<HiddenFile>(table, name, 0400, owner, [&parent, format](Call& it, int) {
-      return std::make_unique<ExportHandle>(Source::Of(it, parent, format), false);
+      return OpenExport(ExportSource::Of(it, parent, format), false);
     });
   }
   auto file = std::make_shared<SizedFile>(table, name, format, owner);

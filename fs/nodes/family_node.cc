@@ -10,11 +10,39 @@ std::shared_ptr<CellNode> KnownCell(Call& call, const DirectoryNode& family, std
   return std::static_pointer_cast<CellNode>(call.tree.nodes.Find(family, {.key = qualifier}));
 }
 
+ShortMemory::History HistoryOf(Tree& tree, const CellAddress& cell) {
+  // HBase would hide the old versions behind the tombstone of the rename.
+  if (IsForeign(tree.traits)) return {};
+  auto view = tree.database.Read(cell.table);
+  if (tree.traits.shared) return view->Versions(cell.row, cell.column);
+  return view;
+}
+
+bool IsBackupOf(const CellAddress& backup, const CellAddress& cell) {
+  return backup.table == cell.table && backup.row == cell.row &&
+         backup.column == Column{cell.column.family, cell.column.qualifier + '~'};
+}
+
+MutationResult Move(Call& call, const CellAddress& from, const CellAddress& to, IfExists if_exists) {
+  Tree& tree = call.tree;
+  if (tree.late_removals.Cancel(to)) if_exists = IfExists::kReplace;
+  if (!IsForeign(tree.traits) || !IsBackupOf(to, from)) {
+    return tree.database.MoveCell(from, to, if_exists, tree.short_memory.TakeHistory(to, call.caller.thread));
+  }
+  std::optional<Version> version = tree.database.Read(from.table)->Get(from.row, from.column);
+  if (!version) throw Error(Fault::kNotFound, "the cell no longer exists");
+  Mutation copy{.row = to.row, .operations = {Put{to.column, std::move(version->value)}}};
+  if (if_exists == IfExists::kFail) copy.conditions.push_back({to.column, Condition::Test::kAbsent});
+  MutationResult copied = tree.database.Mutate(to.table, copy);
+  tree.late_removals.Add(from, version->timestamp);
+  return copied;
+}
+
 }  // namespace
 
-std::optional<Status> FamilyNode::GetStatus(Call& call) {
+std::optional<Directory> FamilyNode::Describe(Call& call) {
   Database& database = call.tree.database;
-  return StatusOf(call, scope().GetDirectory(database, *scope().Open(database), row().key(), key()));
+  return scope().GetDirectory(database, *scope().Open(database), row().key(), key());
 }
 
 void FamilyNode::List(Call& call, std::optional<std::string_view> after, const EntrySink& sink) {
@@ -32,6 +60,7 @@ void FamilyNode::List(Call& call, std::optional<std::string_view> after, const E
   auto next_new = new_cells.lower_bound(spec->first_qualifier);
   while (true) {
     const ScannedCell* cell = scanner->NextCell();
+    if (cell && Hides(call, cell->qualifier, cell->timestamp)) continue;
     for (; next_new != new_cells.end() && (!cell || next_new->first <= cell->qualifier); ++next_new) {
       if ((!cell || next_new->first != cell->qualifier) && !add(next_new->first, next_new->second)) return;
     }
@@ -48,13 +77,12 @@ void FamilyNode::Unlink(Call& call, std::string_view name) {
   CheckLive();
   if (name.starts_with('@')) Refuse();
   if (const auto version = ParseVersionName(name)) {
-    RemoveVersion(call, KeyToCreate(QualifierOf(call, version->cell)), version->timestamp.value_or(kEndOfTime));
+    RemoveVersion(
+        call, KeyToCreate(QualifierOf(call, version->cell)),
+        version->timestamp ? ToMicroseconds(*version->timestamp, call.tree.traits.timestamp_unit) : kEndOfTime);
     return;
   }
-  // The kernel has just looked it up.
-  const auto cell = KnownCell(call, *this, PlainQualifierOf(call, name));
-  if (!cell) throw Error(Fault::kNotFound, "the cell no longer exists");
-  cell->Remove(call);
+  CellFor(call, PlainQualifierOf(call, name))->Remove(call);
 }
 
 void FamilyNode::Rename(Call& call, std::string_view name, DirectoryNode& target, std::string_view new_name,
@@ -62,21 +90,18 @@ void FamilyNode::Rename(Call& call, std::string_view name, DirectoryNode& target
   const FamilyNode& peer = Peer<FamilyNode>(target);
   const CellAddress from = AddressOf(PlainQualifierOf(call, name));
   const CellAddress to = peer.AddressOf(peer.PlainQualifierOf(call, new_name));
-  const auto cell = KnownCell(call, *this, from.column.qualifier);
+  const auto cell = CellFor(call, from.column.qualifier);
   const auto replaced = KnownCell(call, peer, to.column.qualifier);
-  if (!cell) throw Error(Fault::kNotFound, "the cell no longer exists");
   Tree& tree = call.tree;
 
   const std::optional<Version> before = cell->PrepareToMove(call);
   if (replaced) replaced->PrepareToBeReplaced(call, if_exists);
-  auto view_before = tree.database.Read(from.table);
-  const MutationResult moved =
-      tree.database.MoveCell(from, to, if_exists, tree.short_memory.TakeHistory(to, call.caller.thread));
+  ShortMemory::History history = HistoryOf(tree, from);
+  const MutationResult moved = Move(call, from, to, if_exists);
   if (replaced) replaced->LoseName(call);
   tree.nodes.Move(*this, from.column.qualifier, target, to.column.qualifier);
   cell->NoteMoved(call, before, moved);
-  tree.short_memory.NoteRename(from, call.caller.thread, std::move(view_before));
-  tree.RemindToExpire();
+  tree.short_memory.NoteRename(from, call.caller.thread, std::move(history));
 }
 
 void FamilyNode::RemoveVersion(Call& call, std::string_view qualifier, Timestamp timestamp) {
@@ -91,8 +116,12 @@ void FamilyNode::MarkCellStale(Call& call, std::string_view qualifier) {
   call.stale.push_back({parent(), false});
 }
 
+bool FamilyNode::Hides(Call& call, std::string_view qualifier, Timestamp newest) const {
+  return IsForeign(call.tree.traits) && call.tree.late_removals.Hides(AddressOf(qualifier), newest);
+}
+
 std::optional<int64_t> FamilyNode::MtimeSetSince(Call& call, Timestamp time) const {
-  if (mtime_set_at_ < time) return std::nullopt;
+  if (mtime_set_at_ <= time) return std::nullopt;
   const auto directory = scope().Open(call.tree.database)->GetDirectory(row().key(), key());
   return directory ? directory->attributes.mtime_ns : std::nullopt;
 }
@@ -101,9 +130,15 @@ std::shared_ptr<Node> FamilyNode::StoredChild(Call& call, std::string_view name)
   const auto version = ParseVersionName(name);
   auto qualifier = QualifierOf(call, version ? version->cell : name);
   if (!qualifier) return nullptr;
-  if (version)
-    return MakeVersionNode(std::static_pointer_cast<FamilyNode>(self()), name, *qualifier, version->timestamp);
-  return std::make_shared<CellNode>(self(), std::move(*qualifier));
+  if (!version) return std::make_shared<CellNode>(self(), std::move(*qualifier));
+  std::optional<Timestamp> timestamp;
+  if (version->timestamp) timestamp = ToMicroseconds(*version->timestamp, call.tree.traits.timestamp_unit);
+  return MakeVersionNode(std::static_pointer_cast<FamilyNode>(self()), name, *qualifier, timestamp);
+}
+
+std::shared_ptr<CellNode> FamilyNode::CellFor(Call& call, std::string qualifier) {
+  auto known = KnownCell(call, *this, qualifier);
+  return known ? known : std::make_shared<CellNode>(self(), std::move(qualifier));
 }
 
 void FamilyNode::SetAttributes(Call& call, const Attributes& changes) {

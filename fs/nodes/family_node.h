@@ -4,12 +4,13 @@
 
 namespace cellfs {
 
+class CellNode;
+
 // A directory of cells.
 class FamilyNode final : public StoredDirectory {
  public:
   using StoredDirectory::StoredDirectory;
 
-  std::optional<Status> GetStatus(Call& call) override;
   [[nodiscard]] bool IsLive() const override { return row().IsLive(); }
 
   void List(Call& call, std::optional<std::string_view> after, const EntrySink& sink) override;
@@ -27,14 +28,20 @@ class FamilyNode final : public StoredDirectory {
   void RemoveVersion(Call& call, std::string_view qualifier, Timestamp timestamp);
   // After a change of the cell that did not go through its own name.
   void MarkCellStale(Call& call, std::string_view qualifier);
+  // Whether the cell, whose newest version has that timestamp, is as good as removed.
+  [[nodiscard]] bool Hides(Call& call, std::string_view qualifier, Timestamp newest) const;
   // The mtime, if someone has set it since that time.
   [[nodiscard]] std::optional<int64_t> MtimeSetSince(Call& call, Timestamp time) const;
 
  private:
+  std::optional<Directory> Describe(Call& call) override;
+  [[nodiscard]] bool IsWithinRow() const override { return true; }
   std::shared_ptr<Node> StoredChild(Call& call, std::string_view name) override;
   void SetAttributes(Call& call, const Attributes& changes) override;
   [[nodiscard]] HelpTopic Topic() const override { return HelpTopic::kFamily; }
 
+  // Mostly the node that the kernel has just looked up.
+  std::shared_ptr<CellNode> CellFor(Call& call, std::string qualifier);
   std::optional<std::string> QualifierOf(Call& call, std::string_view name) const;
   // For a name that is to be created or renamed.
   std::string PlainQualifierOf(Call& call, std::string_view name) const;

@@ -1,7 +1,10 @@
 #include "fs/nodes/mount_files.h"
 
+#include <unistd.h>
+
 #include "fs/nodes/hidden_file.h"
 #include "fs/records/metrics_text.h"
+#include "fs/text/units.h"
 
 namespace cellfs {
 namespace {
@@ -12,6 +15,12 @@ std::string Stats(Call& call) {
       Metric::Gauge("cellfs_nodes", "Files and directories that the kernel knows.", call.tree.nodes.size()));
   std::ranges::move(call.tree.database.Metrics(), std::back_inserter(metrics));
   return PrometheusText(metrics);
+}
+
+// For other commands. It asks the database nothing.
+std::string Facts(Call& call) {
+  return fmt::format("pid {}\nmounted {}\ntimestamps {}\n", getpid(), FormatTime(call.tree.mounted_at),
+                     NameOfUnit(call.tree.traits.timestamp_unit));
 }
 
 // For `cellfs backup`. The files that the manifest names stay until this is closed.
@@ -27,7 +36,7 @@ class BackupHandle final : public Handle {
   }
 
  private:
-  std::mutex mutex_;
+  InterruptibleMutex mutex_;
   std::unique_ptr<BackupImage> image_;
   std::string manifest_;
 };
@@ -39,6 +48,7 @@ std::shared_ptr<Node> MakeMountFile(std::shared_ptr<DirectoryNode> root, std::st
     return MakeTextFile(std::move(root), name, 0444, Mounter,
                         {[](Call& call) { return call.tree.errors.TextFor(call.caller.uid); }});
   }
+  if (name == "@mount") return MakeTextFile(std::move(root), name, 0444, Mounter, {Facts});
   // It names every table.
   if (name == "@stats") return MakeTextFile(std::move(root), name, 0400, Mounter, {Stats});
   if (name != "@backup") return nullptr;

@@ -11,7 +11,24 @@ ChunkWriter ChunksFor(const OpenCell::Target& target) {
   };
 }
 
+bool IsSame(const Version& one, const Version& other) {
+  return one.commit == other.commit && one.timestamp == other.timestamp && one.value.size() == other.value.size() &&
+         one.value.tail == other.value.tail;
+}
+
 }  // namespace
+
+bool Continues(const Version& old, const Version& now) {
+  if (IsSame(old, now)) return true;
+  const uint64_t size = old.value.size();
+  if (old.attributes.inode != now.attributes.inode || now.value.size() < size) return false;
+  const auto agree = [&](uint64_t offset, uint64_t count) {
+    return Slice(old.value.view(), offset, count).view().ReadAll() ==
+           Slice(now.value.view(), offset, count).view().ReadAll();
+  };
+  if (size <= 2 * kMaxInlineSize) return agree(0, size);
+  return now.value.size() > size && agree(0, kMaxInlineSize) && agree(size - kMaxInlineSize, kMaxInlineSize);
+}
 
 std::optional<VersionInfo> OpenCell::Info() const {
   if (draft_) return VersionInfo{.timestamp = edited_, .commit = edited_, .attributes = attributes_};
@@ -34,6 +51,20 @@ void OpenCell::Leave(Writer& writer) {
 }
 
 void OpenCell::SetStored(std::optional<Version> stored) { stored_ = std::move(stored); }
+
+void OpenCell::Rebase(const Target& target, std::optional<Version> stored) {
+  const bool same = stored && stored_ ? IsSame(*stored_, *stored) : !stored && !stored_;
+  if (draft_ && appended_from_ && !same) {
+    const Value base = stored ? stored->value : Value();
+    const Value joined = Concatenate(base, draft_->Finish(*appended_from_).view(), ChunksFor(target));
+    draft_.emplace(ChunksFor(target), joined.view());
+    appended_from_ = base.size();
+  }
+  if (stored && !same) {
+    attributes_.mtime_ns = std::exchange(attributes_, stored->attributes).mtime_ns;
+  }
+  stored_ = std::move(stored);
+}
 
 void OpenCell::NoteMoved(Timestamp old_timestamp, std::optional<Version> stored) {
   stored_ = std::move(stored);
@@ -122,7 +153,7 @@ void OpenCell::Abandon(const Target& target, Writer& writer, const Error& cause)
     return;
   }
   draft_.reset();
-  if (!writer.version || writer.lasting) return;
+  if (!writer.version || writer.lasting || IsUnanswered(cause)) return;
 
   const Column& column = target.address.column;
   Mutation withdrawal{.row = target.address.row,

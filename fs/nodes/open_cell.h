@@ -21,6 +21,14 @@ struct Writer {
   std::optional<Error> failure;
 };
 
+// Whether the database was not reached. To ask it again at once would only double the wait.
+inline bool IsUnanswered(const Error& error) {
+  return error.fault() == Fault::kTimedOut || error.fault() == Fault::kInterrupted;
+}
+
+// Whether a reader that is part way through `old` can go on in `now`. Of a large value only the ends are compared.
+bool Continues(const Version& old, const Version& now);
+
 // The value of a cell that is open. As on a local disk, all its descriptors share it; but it reaches the database
 // only in commits, one version for each open.
 class OpenCell {
@@ -35,6 +43,7 @@ class OpenCell {
   [[nodiscard]] const std::optional<Version>& stored() const { return stored_; }
   [[nodiscard]] bool dirty() const { return draft_.has_value(); }
   [[nodiscard]] bool IsLastWriter(const Writer& writer) const { return last_writer_ == &writer; }
+  [[nodiscard]] bool has_writers() const { return !writers_.empty(); }
   // As it would be if it were committed now. None if the cell neither exists nor is being created.
   [[nodiscard]] std::optional<VersionInfo> Info() const;
   [[nodiscard]] uint64_t size() const;
@@ -44,6 +53,8 @@ class OpenCell {
   void Leave(Writer& writer);
   // What the database holds now.
   void SetStored(std::optional<Version> stored);
+  // The same, when others may have changed it. Appends that are not committed move behind the new value.
+  void Rebase(const Target& target, std::optional<Version> stored);
   // The same, when the newest version has got another timestamp through a rename.
   void NoteMoved(Timestamp old_timestamp, std::optional<Version> stored);
 

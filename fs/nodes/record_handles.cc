@@ -17,6 +17,17 @@ Attributes ForNewCells(Call& call, TableNode& table) {
   return attributes;
 }
 
+void ConvertTimestamps(Mutation& mutation, Duration unit) {
+  const auto convert = [unit](auto& operation) {
+    if constexpr (requires { operation.up_to; }) {
+      if (operation.up_to != kEndOfTime) operation.up_to = ToMicroseconds(operation.up_to, unit);
+    } else if constexpr (requires { operation.timestamp.has_value(); }) {
+      if (operation.timestamp) operation.timestamp = ToMicroseconds(*operation.timestamp, unit);
+    }
+  };
+  for (Operation& operation : mutation.operations) std::visit(convert, operation);
+}
+
 // Answers that wait to be read, whatever the offset. A read gives no more than one.
 class Answers {
  public:
@@ -102,7 +113,7 @@ class ImportHandle final : public Handle {
   }
 
   TableNode& table_;
-  std::mutex mutex_;
+  InterruptibleMutex mutex_;
   std::optional<Importer> importer_;  // Until a failure.
   std::optional<Error> failure_;
   std::set<uint64_t> writers_;  // Of the records that are not committed.
@@ -133,7 +144,8 @@ class MutateHandle final : public Handle {
             .WithRemedy("read them, or open for writing only");
       }
       reader_.Feed(request.bytes);
-      while (const std::optional<Mutation> mutation = reader_.Next()) {
+      while (std::optional<Mutation> mutation = reader_.Next()) {
+        ConvertTimestamps(*mutation, call.tree.traits.timestamp_unit);
         const MutationResult result = call.tree.database.Mutate(table_.scope().table, *mutation);
         MarkRowStale(call, table_, *mutation);
         if (readable_) answers_.Add(ResultLine(CountersOf(*mutation), result));
@@ -159,7 +171,7 @@ class MutateHandle final : public Handle {
 
  private:
   TableNode& table_;
-  std::mutex mutex_;
+  InterruptibleMutex mutex_;
   MutationReader reader_;
   bool readable_;
   uint64_t last_writer_ = 0;

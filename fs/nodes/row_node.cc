@@ -4,9 +4,9 @@
 
 namespace cellfs {
 
-std::optional<Status> RowNode::GetStatus(Call& call) {
+std::optional<Directory> RowNode::Describe(Call& call) {
   const Scope& scope = table().scope();
-  return StatusOf(call, scope.GetDirectory(call.tree.database, *scope.Open(call.tree.database), key(), std::nullopt));
+  return scope.GetDirectory(call.tree.database, *scope.Open(call.tree.database), key(), std::nullopt);
 }
 
 void RowNode::List(Call& call, std::optional<std::string_view> after, const EntrySink& sink) {
@@ -27,6 +27,7 @@ void RowNode::RemoveDirectory(Call& call, std::string_view name) {
   CheckLive();
   const std::string family = SchemaKeyOfName(name);
   CheckNoNewCells(call, family);
+  call.tree.RemoveLate(LateRemovals::Which::kAll);
   Apply(call, cellfs::RemoveDirectory{family});
   call.tree.nodes.Detach(*this, {.key = family});
 }

@@ -9,7 +9,6 @@ class RowNode final : public StoredDirectory {
  public:
   using StoredDirectory::StoredDirectory;
 
-  std::optional<Status> GetStatus(Call& call) override;
   [[nodiscard]] bool IsLive() const override { return table().IsLive(); }
 
   void List(Call& call, std::optional<std::string_view> after, const EntrySink& sink) override;
@@ -23,6 +22,8 @@ class RowNode final : public StoredDirectory {
   void Apply(Call& call, Operation operation) const;
 
  private:
+  std::optional<Directory> Describe(Call& call) override;
+  [[nodiscard]] bool IsWithinRow() const override { return true; }
   std::shared_ptr<Node> StoredChild(Call& call, std::string_view name) override;
   void SetAttributes(Call& call, const Attributes& changes) override;
   [[nodiscard]] HelpTopic Topic() const override { return HelpTopic::kRow; }

@@ -77,6 +77,7 @@ std::optional<Scope> Scope::Narrowed(Database& database, std::string_view name) 
   const size_t equals = name.find('=');
   const std::string_view word = name.substr(0, equals == std::string_view::npos ? equals : equals + 1);
   const std::string_view argument = name.substr(word.size());
+  const Duration unit = database.traits().timestamp_unit;
   Scope narrowed = *this;
   const auto set = [&](auto& member, auto value) {
     if (member) throw Error(Fault::kInvalid, "{} is in the path twice", word).WithRemedy("use each selection once");
@@ -89,12 +90,12 @@ std::optional<Scope> Scope::Narrowed(Database& database, std::string_view name) 
   if (word == "@reverse") return set(narrowed.reverse, true);
   if (word == "@limit=") return set(narrowed.limit, ParseCount(argument));
   if (word == "@columns=") return set(narrowed.columns, ParseColumns(argument, Open(database)->info()));
-  if (word == "@since=") return set(narrowed.since, ParseTime(argument));
-  if (word == "@before=") return set(narrowed.before, ParseTime(argument));
+  if (word == "@since=") return set(narrowed.since, ParseTime(argument, unit));
+  if (word == "@before=") return set(narrowed.before, ParseTime(argument, unit));
   if (word == "@sized") return set(narrowed.sized, true);
   if (word != "@at=") return std::nullopt;
   if (snapshot || system) throw Error(Fault::kInvalid, "this table has no past");
-  return set(narrowed.at, ParseTime(argument));
+  return set(narrowed.at, ParseTime(argument, unit));
 }
 
 std::shared_ptr<const TableView> Scope::Open(Database& database) const {

@@ -21,9 +21,20 @@ std::shared_ptr<Node> StoredDirectory::Child(Call& call, std::string_view name) 
   }
 }
 
+std::optional<Status> StoredDirectory::GetStatus(Call& call) {
+  try {
+    const std::optional<Directory> directory = Describe(call);
+    if (directory || IsWithinRow()) return StatusOf(call, directory);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kNotFound) throw;
+  }
+  CheckPath(call);
+  return StatusOf(call, std::nullopt);
+}
+
 void StoredDirectory::SetStatus(Call& call, const StatusChange& change, Handle* /*handle*/) {
   CheckLive();
-  if (change.attributes != Attributes{}) SetAttributes(call, change.attributes);
+  if (change.attributes != Attributes{} && call.tree.traits.keeps_attributes) SetAttributes(call, change.attributes);
 }
 
 bool StoredDirectory::Refresh(Call& /*call*/) {
@@ -39,7 +50,8 @@ Error StoredDirectory::Refusal() const {
 
 Attributes StoredDirectory::NewAttributes(Call& call, mode_t mode) {
   CheckLive();
-  if (may_be_gone_) ExistingStatus(call);
+  if (may_be_gone_ || (call.tree.traits.shared && IsWithinRow())) ExistingStatus(call);
+  if (!call.tree.traits.keeps_attributes) return {};
   Owner owner{call.caller.uid, call.caller.gid};
   if (const gid_t group = inherited_group_; group != kNoGroup) {
     owner.gid = group;
@@ -53,9 +65,17 @@ Attributes StoredDirectory::NewAttributes(Call& call, mode_t mode) {
 std::optional<Status> StoredDirectory::StatusOf(Call& call, const std::optional<Directory>& directory) {
   may_be_gone_ = !directory || directory->expires != kEndOfTime;
   if (!directory) return std::nullopt;
-  Status status = call.tree.usual.Expand(S_IFDIR, directory->attributes, directory->changed, directory->changed);
+  const Tree& tree = call.tree;
+  // What has always been there has no time of its own.
+  const Timestamp changed = directory->changed == 0 ? tree.mounted_at : directory->changed;
+  Status status = tree.usual.Expand(S_IFDIR, directory->attributes, changed, changed);
   status.inode = IsLive() && directory->attributes.inode ? *directory->attributes.inode : PlaceInode();
-  if (IsLive()) status.valid_until = directory->expires;
+  if (IsLive()) status.valid_until = status.name_valid_until = directory->expires;
+  if (IsLive() && tree.traits.shared) {
+    status.name_valid_until = std::min(directory->expires, After(tree.database.Now(), kDirectoryLease));
+    // Where only stat asks, each stat can have a fresh answer.
+    status.valid_until = tree.options.kernel_checks_permissions ? status.name_valid_until : 0;
+  }
   inherited_group_ = (status.mode & S_ISGID) != 0 ? status.owner.gid : kNoGroup;
   return status;
 }

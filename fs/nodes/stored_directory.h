@@ -17,6 +17,7 @@ class StoredDirectory : public DirectoryNode {
   using DirectoryNode::DirectoryNode;
 
   std::shared_ptr<Node> Child(Call& call, std::string_view name) final;
+  std::optional<Status> GetStatus(Call& call) final;
   void SetStatus(Call& call, const StatusChange& change, Handle* handle) final;
   bool Refresh(Call& call) final;
   [[nodiscard]] Error Refusal() const final;
@@ -27,6 +28,10 @@ class StoredDirectory : public DirectoryNode {
   Attributes NewAttributes(Call& call, mode_t mode);
 
  protected:
+  // None, or kNotFound, if it is gone.
+  virtual std::optional<Directory> Describe(Call& call) = 0;
+  // Whether a write would bring it back if someone had removed it.
+  [[nodiscard]] virtual bool IsWithinRow() const { return false; }
   // A name that begins with '@', other than @help.
   virtual std::shared_ptr<Node> HiddenChild(Call& /*call*/, std::string_view /*name*/) { return nullptr; }
   // May throw for a name that no key has.

@@ -18,19 +18,25 @@ const Column* ColumnOf(const Operation& operation) {
 
 }  // namespace
 
-std::optional<Status> TableNode::GetStatus(Call& call) {
-  std::optional<Status> status;
-  try {
-    status = StatusOf(call, scope_.Open(call.tree.database)->AsDirectory());
-  } catch (const Error& error) {
-    if (error.fault() != Fault::kNotFound) throw;
-    return StatusOf(call, std::nullopt);
-  }
-  if (status && label().hidden) {
-    status->owner = Keeper(call);
-    status->mode &= S_IFMT | S_IRWXU;
-  }
+std::optional<Status> TableNode::LookUp(Call& call) {
+  if (!call.tree.traits.shared) return GetStatus(call);
+  // Its true mtime takes an answer from every server, which a path that only leads through it must not wait for.
+  const auto view = scope_.Open(call.tree.database);
+  std::optional<Status> status = StatusOf(call, Guarded(call, {view->info().attributes, view->info().changed}));
+  if (status) status->valid_until = 0;
   return status;
+}
+
+std::optional<Directory> TableNode::Describe(Call& call) {
+  return Guarded(call, scope_.Open(call.tree.database)->AsDirectory());
+}
+
+Directory TableNode::Guarded(Call& call, Directory directory) const {
+  if (!label().hidden) return directory;
+  const Owner keeper = Keeper(call);
+  const mode_t mode = call.tree.usual.Expand(S_IFDIR, directory.attributes, 0, 0).mode;
+  directory.attributes.Update({.mode = mode & S_IRWXU, .uid = keeper.uid, .gid = keeper.gid});
+  return directory;
 }
 
 bool TableNode::StandsFor(const Node& fresh) const {
@@ -46,6 +52,8 @@ void TableNode::List(Call& call, std::optional<std::string_view> after, const En
   Database& database = call.tree.database;
   const auto view = scope_.Open(database);
   ScanSpec spec = scope_.Spec(database);
+  const std::optional<uint64_t> most = scope_.IsSelection() ? std::nullopt : call.tree.traits.most_listed_rows;
+  if (most) spec.limit = std::min<uint64_t>(*most, INT64_MAX) + 1;
   // With a limit, a position begins with the number of rows listed so far.
   uint64_t listed = 0;
   if (after && spec.limit) {
@@ -59,6 +67,10 @@ void TableNode::List(Call& call, std::optional<std::string_view> after, const En
   const auto scanner = view->Scan(spec);
   std::string position;
   while (const auto row = scanner->NextRow()) {
+    if (listed == most) {
+      throw Error(Fault::kTooLarge, "the table has more than {} rows, which is too many to list", listed)
+          .WithRemedy("select rows with @prefix=P/, @start=K/ or @limit=N/, or mount with a larger -o max_list=N");
+    }
     if (spec.limit) position = fmt::format("{} {}", ++listed, *row);
     if (!sink({NameOfKey(*row, KeyKind::kRow), spec.limit ? position : *row, S_IFDIR,
                InodeOf(*row, scanner->RowAttributes())})) {

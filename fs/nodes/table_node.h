@@ -15,7 +15,7 @@ class TableNode final : public StoredDirectory {
   TableNode(std::shared_ptr<DirectoryNode> parent, std::string key, bool hidden, Scope scope)
       : StoredDirectory(std::move(parent), std::move(key), hidden), scope_(std::move(scope)), live_(scope_.IsLive()) {}
 
-  std::optional<Status> GetStatus(Call& call) override;
+  std::optional<Status> LookUp(Call& call) override;
   [[nodiscard]] bool StandsFor(const Node& fresh) const override;
   [[nodiscard]] uint64_t PlaceInode() const override;
   [[nodiscard]] bool IsLive() const override { return live_; }
@@ -31,11 +31,14 @@ class TableNode final : public StoredDirectory {
   Owner Keeper(Call& call) const;
 
  private:
+  std::optional<Directory> Describe(Call& call) override;
   std::shared_ptr<Node> HiddenChild(Call& call, std::string_view name) override;
   std::shared_ptr<Node> StoredChild(Call& call, std::string_view name) override;
   void SetAttributes(Call& call, const Attributes& changes) override;
   [[nodiscard]] HelpTopic Topic() const override { return live_ ? HelpTopic::kTable : HelpTopic::kView; }
 
+  // A hidden name is for the table's keeper alone.
+  Directory Guarded(Call& call, Directory directory) const;
   std::optional<std::string> RowOf(Call& call, std::string_view name) const;
   // The table that this is a view of.
   [[nodiscard]] const TableNode& Outermost() const;

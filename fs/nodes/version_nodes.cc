@@ -45,33 +45,33 @@ class VersionsDirectory final : public DirectoryNode {
     std::optional<Status> status = versions.empty() ? family().GetStatus(call) : StatusLike(call, versions.front());
     if (status) {
       status->inode = PlaceInode();
-      status->valid_until = 0;
+      status->valid_until = status->name_valid_until = 0;
     }
     return status;
   }
 
-  std::shared_ptr<Node> Child(Call& /*call*/, std::string_view name) override {
+  std::shared_ptr<Node> Child(Call& call, std::string_view name) override {
     if (name == "@help") return MakeHelpFile(self(), HelpTopic::kFamily);
-    const auto timestamp = ParseTimestamp(name);
-    return timestamp ? FileFor(name, *timestamp) : nullptr;
+    return ParseTimestamp(name) ? FileFor(name, TimestampOf(call, name)) : nullptr;
   }
 
   void List(Call& call, std::optional<std::string_view> after, const EntrySink& sink) override {
     const std::optional<Timestamp> last = after ? ParseTimestamp(*after) : std::nullopt;
     for (const Version& version : Versions(call)) {
-      if (last && version.timestamp >= *last) continue;
-      const std::string name = std::to_string(version.timestamp);
+      const int64_t shown = version.timestamp / call.tree.traits.timestamp_unit.count();
+      if (last && shown >= *last) continue;
+      const std::string name = std::to_string(shown);
       if (!sink({name, name, S_IFREG, DerivedInode(PlaceInode(), name, true)})) return;
     }
   }
 
   Created Create(Call& call, std::string_view name, mode_t mode, int flags) override {
     const Attributes attributes = family().NewAttributes(call, S_IFREG | mode);
-    return CellNode::Create(call, FileFor(name, TimestampOf(name)), attributes, flags);
+    return CellNode::Create(call, FileFor(name, TimestampOf(call, name)), attributes, flags);
   }
 
   void Unlink(Call& call, std::string_view name) override {
-    family().RemoveVersion(call, qualifier_, TimestampOf(name));
+    family().RemoveVersion(call, qualifier_, TimestampOf(call, name));
     call.tree.nodes.Detach(*this, {true, name});
   }
 
@@ -87,13 +87,15 @@ class VersionsDirectory final : public DirectoryNode {
     return status;
   }
 
-  static Timestamp TimestampOf(std::string_view name) {
+  static Timestamp TimestampOf(Call& call, std::string_view name) {
+    const Duration unit = call.tree.traits.timestamp_unit;
     const auto timestamp = ParseTimestamp(name);
     if (!timestamp) {
       throw Error(Fault::kInvalid, "{} is no timestamp", Quoted(name))
-          .WithRemedy("name a version by its microseconds since 1970, as date +%s%6N prints them");
+          .WithRemedy(fmt::format("name a version by its {} since 1970, as date +%s%{}N prints them", NameOfUnit(unit),
+                                  unit == kMillisecond ? 3 : 6));
     }
-    return *timestamp;
+    return ToMicroseconds(*timestamp, unit);
   }
 
   [[nodiscard]] FamilyNode& family() const { return static_cast<FamilyNode&>(*parent()); }

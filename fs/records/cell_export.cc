@@ -22,18 +22,18 @@ void AppendTtl(std::string& out, std::optional<Duration> ttl) {
   if (ttl) fmt::format_to(std::back_inserter(out), R"(,"ttl":"{}")", FormatDuration(*ttl));
 }
 
-void OpenRecord(std::string& out, std::string_view row, const ScannedCell& cell) {
+void OpenRecord(std::string& out, std::string_view row, const ScannedCell& cell, Duration unit) {
   out += R"({"row":)";
   AppendJsonBytes(out, row);
   out += R"(,"column":)";
   AppendJsonColumnName(out, cell.family, cell.qualifier);
-  AppendMember(out, "ts", cell.timestamp);
+  AppendMember(out, "ts", cell.timestamp / unit.count());
   AppendTtl(out, cell.ttl);
 }
 
-void AppendDumpHeader(std::string& out, const TableInfo& table, const ScanSpec& spec) {
+void AppendDumpHeader(std::string& out, const TableInfo& table, const ScanSpec& spec, Duration unit) {
   out += fmt::format(R"({{"format":"{}","version":{},"timestamp_unit":"{}","families":[)", kDumpFormat, kDumpVersion,
-                     kDumpTimestampUnit);
+                     NameOfUnit(unit));
   std::string_view separator;
   for (const auto& [name, settings] : table.families) {
     if (!spec.columns.empty() && std::ranges::count(spec.columns, name, &ColumnFilter::family) == 0) continue;
@@ -50,7 +50,7 @@ void AppendDumpHeader(std::string& out, const TableInfo& table, const ScanSpec& 
 
 class DumpSteps : public ExportSteps {
  public:
-  explicit DumpSteps(std::unique_ptr<Scanner> scanner) : scanner_(std::move(scanner)) {}
+  DumpSteps(std::unique_ptr<Scanner> scanner, Duration unit) : scanner_(std::move(scanner)), unit_(unit) {}
 
   bool Step(std::string& out, ValueWriter& values) override {
     if (written_ < size_) {
@@ -78,7 +78,7 @@ class DumpSteps : public ExportSteps {
     value_ = cell.value;
     size_ = value_.size();
     written_ = 0;
-    OpenRecord(out, row_.value_or(""), cell);
+    OpenRecord(out, row_.value_or(""), cell, unit_);
     AppendMember(out, "mode", cell.attributes.mode);
     AppendMember(out, "uid", cell.attributes.uid);
     AppendMember(out, "gid", cell.attributes.gid);
@@ -88,6 +88,7 @@ class DumpSteps : public ExportSteps {
   }
 
   std::unique_ptr<Scanner> scanner_;
+  Duration unit_;
   std::optional<std::string_view> row_;
   uint64_t cells_ = 0;
   ValueView value_;
@@ -97,13 +98,13 @@ class DumpSteps : public ExportSteps {
 
 class RawSteps : public ExportSteps {
  public:
-  explicit RawSteps(std::unique_ptr<RawScanner> scanner) : scanner_(std::move(scanner)) {}
+  RawSteps(std::unique_ptr<RawScanner> scanner, Duration unit) : scanner_(std::move(scanner)), unit_(unit) {}
 
   bool Step(std::string& out, ValueWriter& values) override {
     const RawCell* cell = scanner_->Next();
     if (cell == nullptr) return false;
-    OpenRecord(out, cell->row, *cell);
-    AppendMember(out, "commit", cell->commit);
+    OpenRecord(out, cell->row, *cell, unit_);
+    AppendMember(out, "commit", cell->commit / unit_.count());
     fmt::format_to(std::back_inserter(out), R"(,"type":"{}")", NameOf(cell->type));
     if (cell->type == EntryType::kPut) {
       out += R"(,"value":)";
@@ -116,17 +117,18 @@ class RawSteps : public ExportSteps {
 
  private:
   std::unique_ptr<RawScanner> scanner_;
+  Duration unit_;
 };
 
 }  // namespace
 
-std::unique_ptr<ExportSteps> StartDump(std::string& out, const TableView& view, const ScanSpec& spec) {
-  AppendDumpHeader(out, view.info(), spec);
-  return std::make_unique<DumpSteps>(view.Scan(spec));
+std::unique_ptr<ExportSteps> StartDump(std::string& out, const TableView& view, const ScanSpec& spec, Duration unit) {
+  AppendDumpHeader(out, view.info(), spec, unit);
+  return std::make_unique<DumpSteps>(view.Scan(spec), unit);
 }
 
-std::unique_ptr<ExportSteps> StartRawExport(const TableView& view, const ScanSpec& spec) {
-  return std::make_unique<RawSteps>(view.ScanRaw(spec));
+std::unique_ptr<ExportSteps> StartRawExport(const TableView& view, const ScanSpec& spec, Duration unit) {
+  return std::make_unique<RawSteps>(view.ScanRaw(spec), unit);
 }
 
 }  // namespace cellfs

@@ -17,7 +17,6 @@ namespace cellfs {
 
 inline constexpr std::string_view kDumpFormat = "cellfs-cells";
 inline constexpr int kDumpVersion = 1;
-inline constexpr std::string_view kDumpTimestampUnit = "microseconds";
 // At six bytes for each control byte, a part still fits in a record.
 inline constexpr uint64_t kDumpPartSize = 8 << 20;
 

@@ -1,6 +1,7 @@
 #include "fs/records/dump_reader.h"
 
 #include "fs/records/dump_format.h"
+#include "fs/text/units.h"
 
 namespace cellfs {
 namespace {
@@ -57,9 +58,10 @@ void DumpReader::TakeHeader(std::span<const JsonItem> members) {
   if (const JsonItem& version = RequiredItem(members, "version"); version.Whole<int>() != kDumpVersion) {
     throw version.IsNot(std::to_string(kDumpVersion)).WithRemedy("use the cellfs that wrote this dump");
   }
-  if (const JsonItem& unit = RequiredItem(members, "timestamp_unit"); unit.text != kDumpTimestampUnit) {
-    throw unit.IsNot(kDumpTimestampUnit);
-  }
+  const JsonItem& unit_name = RequiredItem(members, "timestamp_unit");
+  const std::optional<Duration> unit = UnitOfName(unit_name.text);
+  if (!unit) throw unit_name.IsNot("microseconds or milliseconds");
+  dump_unit_ = *unit;
   JsonParser list_parser;
   JsonParser family_parser;
   for (const JsonItem& family : list_parser.Parse(RequiredItem(members, "families").List())) {
@@ -70,10 +72,12 @@ void DumpReader::TakeHeader(std::span<const JsonItem> members) {
 }
 
 void DumpReader::TakeCell(std::span<const JsonItem> members) {
-  row_ = RequiredItem(members, kKeyColumnName).Key();
-  column_ = ParseJsonColumn(RequiredItem(members, "column").Bytes());
-  record_.timestamp = RequiredItem(members, "ts").Whole<Timestamp>();
-  CheckTimestamp(*record_.timestamp);
+  const std::string_view row = RequiredItem(members, kKeyColumnName).Key();
+  Column column = ParseJsonColumn(RequiredItem(members, "column").Bytes());
+  if (!converted_.empty() && (row != row_ || column != column_)) converted_.clear();
+  row_ = row;
+  column_ = std::move(column);
+  record_.timestamp = Convert(RequiredItem(members, "ts").Whole<Timestamp>());
   const std::string_view value = RequiredItem(members, "value").Bytes();
   missing_bytes_ = value.size();
   record_.ttl.reset();
@@ -99,6 +103,18 @@ void DumpReader::TakeCell(std::span<const JsonItem> members) {
   }
   ++cells_;
   TakePart(value);
+}
+
+Timestamp DumpReader::Convert(Timestamp timestamp) {
+  CheckTimestamp(timestamp);
+  if (dump_unit_ == unit_) return timestamp;
+  const Timestamp converted = ToMicroseconds(timestamp, dump_unit_) / unit_.count();
+  if (dump_unit_ > unit_) return converted;
+  const Timestamp first = converted_.try_emplace(converted, timestamp).first->second;
+  if (first == timestamp) return converted;
+  throw Error(Fault::kInvalid, "the versions {} and {} of this cell would both be {} in {}, so one would be lost",
+              first, timestamp, converted, NameOfUnit(unit_))
+      .WithRemedy("delete one of them, or give it another timestamp; or import @rows.jsonl, which has only the newest");
 }
 
 void DumpReader::TakePart(std::string_view bytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 
@@ -12,7 +13,8 @@ namespace cellfs {
 // Reads the records of one dump after another.
 class DumpReader {
  public:
-  explicit DumpReader(RecordSink& sink) : sink_(sink) {}
+  // The records get their timestamps in `unit`.
+  DumpReader(RecordSink& sink, Duration unit) : sink_(sink), unit_(unit) {}
 
   static bool IsHeader(std::span<const JsonItem> members);
   // Between a header and its end record.
@@ -22,10 +24,13 @@ class DumpReader {
  private:
   void TakeHeader(std::span<const JsonItem> members);
   void TakeCell(std::span<const JsonItem> members);
+  Timestamp Convert(Timestamp timestamp);
   void TakePart(std::string_view bytes);
   void TakeEnd(std::span<const JsonItem> members);
 
   RecordSink& sink_;
+  Duration unit_;
+  Duration dump_unit_{1};
   bool in_dump_ = false;
   uint64_t cells_ = 0;
 
@@ -34,6 +39,8 @@ class DumpReader {
   std::string row_;
   Column column_;
   uint64_t missing_bytes_ = 0;
+  // Where units differ: the timestamps of its versions so far, by what they became.
+  std::map<Timestamp, Timestamp> converted_;
 };
 
 }  // namespace cellfs

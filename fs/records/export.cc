@@ -18,8 +18,8 @@ uint64_t CountRows(const TableView& view, const ScanSpec& spec) {
 
 class SteppingExporter : public Exporter {
  public:
-  SteppingExporter(ExportFormat format, std::shared_ptr<const TableView> view, ScanSpec spec)
-      : format_(format), view_(std::move(view)), spec_(std::move(spec)) {
+  SteppingExporter(ExportFormat format, std::shared_ptr<const TableView> view, ScanSpec spec, Duration timestamp_unit)
+      : format_(format), view_(std::move(view)), spec_(std::move(spec)), timestamp_unit_(timestamp_unit) {
     spec_.all_versions = format == ExportFormat::kCells;
     spec_.empty_rows = false;
   }
@@ -50,9 +50,9 @@ class SteppingExporter : public Exporter {
       case ExportFormat::kJsonLines:
         return StartJsonLinesExport(view, spec_);
       case ExportFormat::kCells:
-        return StartDump(out, view, spec_);
+        return StartDump(out, view, spec_, timestamp_unit_);
       case ExportFormat::kRaw:
-        return StartRawExport(view, spec_);
+        return StartRawExport(view, spec_, timestamp_unit_);
       case ExportFormat::kCount:
         out += std::to_string(CountRows(view, spec_)) + '\n';
         break;
@@ -63,6 +63,7 @@ class SteppingExporter : public Exporter {
   ExportFormat format_;
   std::shared_ptr<const TableView> view_;  // Until the start.
   ScanSpec spec_;
+  Duration timestamp_unit_;
   std::unique_ptr<ExportSteps> steps_;  // From the start to the end.
   ValueWriter values_;
   FailureLatch latch_;
@@ -70,8 +71,9 @@ class SteppingExporter : public Exporter {
 
 }  // namespace
 
-std::unique_ptr<Exporter> MakeExporter(ExportFormat format, std::shared_ptr<const TableView> view, ScanSpec spec) {
-  return std::make_unique<SteppingExporter>(format, std::move(view), std::move(spec));
+std::unique_ptr<Exporter> MakeExporter(ExportFormat format, std::shared_ptr<const TableView> view, ScanSpec spec,
+                                       Duration timestamp_unit) {
+  return std::make_unique<SteppingExporter>(format, std::move(view), std::move(spec), timestamp_unit);
 }
 
 }  // namespace cellfs

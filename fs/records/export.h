@@ -21,6 +21,7 @@ class Exporter {
 };
 
 // Reads nothing before the first Produce.
-std::unique_ptr<Exporter> MakeExporter(ExportFormat format, std::shared_ptr<const TableView> view, ScanSpec spec);
+std::unique_ptr<Exporter> MakeExporter(ExportFormat format, std::shared_ptr<const TableView> view, ScanSpec spec,
+                                       Duration timestamp_unit);
 
 }  // namespace cellfs

@@ -23,7 +23,7 @@ class ExportSteps {
 std::unique_ptr<ExportSteps> StartDelimitedExport(std::string& out, const TableView& view, const ScanSpec& spec,
                                                   FieldSyntax syntax);
 std::unique_ptr<ExportSteps> StartJsonLinesExport(const TableView& view, const ScanSpec& spec);
-std::unique_ptr<ExportSteps> StartDump(std::string& out, const TableView& view, const ScanSpec& spec);
-std::unique_ptr<ExportSteps> StartRawExport(const TableView& view, const ScanSpec& spec);
+std::unique_ptr<ExportSteps> StartDump(std::string& out, const TableView& view, const ScanSpec& spec, Duration unit);
+std::unique_ptr<ExportSteps> StartRawExport(const TableView& view, const ScanSpec& spec, Duration unit);
 
 }  // namespace cellfs

@@ -5,6 +5,7 @@
 #include "fs/records/failure_latch.h"
 #include "fs/records/record_stream.h"
 #include "fs/records/text_reader.h"
+#include "fs/text/units.h"
 #include "store/model/draft.h"
 
 namespace cellfs {
@@ -30,7 +31,8 @@ class BatchSink : public RecordSink {
   void Add(const Record& record) override {
     Import& batch = Batch();
     batch.BeginRecord(record.row);
-    ImportedCell imported{.timestamp = record.timestamp, .ttl = record.ttl};
+    ImportedCell imported{.ttl = record.ttl};
+    if (record.timestamp) imported.timestamp = ToMicroseconds(*record.timestamp, database_.traits().timestamp_unit);
     if (record.attributes) imported.attributes = &(given_attributes_ = Permitted(*record.attributes));
     for (const RecordCell& cell : record.cells) {
       imported.family = NumberOf(cell.family);
@@ -121,7 +123,9 @@ struct Importer::State {
 Importer::Importer(Database& database, TableId table, ImportFormat format, Attributes for_new_cells)
     : state_(new State{.sink = {database, table, for_new_cells}}) {
   if (format == ImportFormat::kRecords) return;
-  state_->text_reader = MakeTextReader(OptionsFor(database.Read(table)->info(), format), state_->sink);
+  ReadOptions options = OptionsFor(database.Read(table)->info(), format);
+  options.timestamp_unit = database.traits().timestamp_unit;
+  state_->text_reader = MakeTextReader(std::move(options), state_->sink);
 }
 
 Importer::~Importer() = default;

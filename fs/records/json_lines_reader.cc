@@ -15,7 +15,7 @@ class JsonLinesReader : public LineReader {
       : options_(options),
         sink_(sink),
         key_names_(options.key.empty() ? std::vector{std::string(kKeyColumnName)} : options.key),
-        dump_(sink) {}
+        dump_(sink, options.timestamp_unit) {}
 
   void Take(const Line& line) override {
     const std::string_view text = Trim(line.text);

@@ -23,7 +23,7 @@ struct Record {
   std::string_view row;
   std::vector<RecordCell> cells;
   // For all of the cells.
-  std::optional<Timestamp> timestamp;
+  std::optional<Timestamp> timestamp;  // In the back end's unit.
   std::optional<Duration> ttl;
   std::optional<Attributes> attributes;
 };

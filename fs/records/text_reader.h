@@ -23,6 +23,7 @@ struct ReadOptions {
   std::vector<std::string> key;      // Otherwise the first column, or in JSON the member "row".
   // For a column that names no family. Without it, such a column is an error.
   std::optional<std::string> family;
+  Duration timestamp_unit{1};  // The back end's, to which those of a dump are converted.
   // Takes each bad record that the reader can pass over. Without it, a bad record throws.
   std::function<void(uint64_t line, std::string_view text, const Error& error)> reject;
   // Is told of the first line that is not UTF-8. CSV and TSV may hold any bytes, so that is no error.

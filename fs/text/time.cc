@@ -102,8 +102,25 @@ class IsoTimeParser {
 
 Timestamp TimeSpec::Resolve(Timestamp now) const { return is_age ? std::max<Timestamp>(now - value, 0) : value; }
 
-TimeSpec ParseTime(std::string_view text) {
-  if (const auto timestamp = ParseTimestamp(text)) return {*timestamp, false};
+std::string_view NameOfUnit(Duration unit) { return unit == kMillisecond ? "milliseconds" : "microseconds"; }
+
+std::optional<Duration> UnitOfName(std::string_view name) {
+  for (const Duration unit : {kMicrosecond, kMillisecond}) {
+    if (name == NameOfUnit(unit)) return unit;
+  }
+  return std::nullopt;
+}
+
+Timestamp ToMicroseconds(int64_t count, Duration unit) {
+  if (count > kEndOfTime / unit.count()) {
+    throw Error(Fault::kInvalid, "a timestamp in {} is at most {}, and {} is more", NameOfUnit(unit),
+                kEndOfTime / unit.count(), count);
+  }
+  return count * unit.count();
+}
+
+TimeSpec ParseTime(std::string_view text, Duration unit) {
+  if (const auto timestamp = ParseTimestamp(text)) return {ToMicroseconds(*timestamp, unit), false};
   if (text.starts_with('-')) return {ParseDuration(text.substr(1)).count(), true};
   return {IsoTimeParser(text).Parse(), false};
 }

@@ -35,6 +35,14 @@ std::optional<Integer> ParseInteger(std::string_view text) {
 // Only the one way that a timestamp is printed: digits, with no sign or leading zero.
 std::optional<Timestamp> ParseTimestamp(std::string_view text);
 
+// Users see and give timestamps in the unit of the back end, which is one of these two.
+inline constexpr Duration kMicrosecond{1};
+inline constexpr Duration kMillisecond{1000};
+std::string_view NameOfUnit(Duration unit);
+std::optional<Duration> UnitOfName(std::string_view name);
+// Throws if it would overflow.
+Timestamp ToMicroseconds(int64_t count, Duration unit);
+
 struct TimeSpec {
   Timestamp value = 0;
   bool is_age = false;  // Then `value` counts back from now.
@@ -43,7 +51,7 @@ struct TimeSpec {
 };
 
 // A timestamp, an ISO 8601 date or time (local unless it has a zone), or an age such as -10m.
-TimeSpec ParseTime(std::string_view text);
+TimeSpec ParseTime(std::string_view text, Duration unit = kMicrosecond);
 // ISO 8601, in UTC.
 std::string FormatTime(Timestamp timestamp);
 

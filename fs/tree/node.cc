@@ -1,6 +1,7 @@
 #include "fs/tree/node.h"
 
 #include "fs/text/names.h"
+#include "fs/tree/tree.h"
 
 namespace cellfs {
 
@@ -30,6 +31,19 @@ Status Node::ExistingStatus(Call& call) {
   const std::optional<Status> status = GetStatus(call);
   if (!status) throw Error(Fault::kNotFound, "it no longer exists");
   return *status;
+}
+
+void Node::CheckPath(Call& call) const {
+  constexpr size_t kCatalogLevels = 2;
+  if (!call.tree.traits.shared) return;
+  std::vector<const Node*> path;
+  for (const Node* node = this; node->parent_; node = node->parent_.get()) path.insert(path.begin(), node);
+  for (const Node* node : std::span(path).first(std::min(path.size(), kCatalogLevels))) {
+    if (node->hidden_) return;
+    const auto fresh = node->parent_->Child(call, node->Name());
+    if (!fresh) return;
+    if (!node->StandsFor(*fresh)) throw Error(Fault::kStale, "{} was removed and made again", node->Path());
+  }
 }
 
 void DirectoryNode::MakeDirectory(Call& /*call*/, std::string_view /*name*/, mode_t /*mode*/) { Refuse(); }

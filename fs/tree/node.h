@@ -32,6 +32,7 @@ struct Call {
   Caller caller;
   // The kernel is told after the call has let go of its locks, and before it returns.
   std::vector<Stale> stale;
+  bool outlasts_lease = false;  // It returns only when what other mounts have cached has run out.
 };
 
 // What the descriptors of one open share. The kernel calls these without any lock of ours.
@@ -85,6 +86,8 @@ class Node : public std::enable_shared_from_this<Node> {
 
   // None if nothing is there.
   virtual std::optional<Status> GetStatus(Call& call) = 0;
+  // The same for a lookup, with which each call on a path begins unless the kernel has the name.
+  virtual std::optional<Status> LookUp(Call& call) { return GetStatus(call); }
   virtual void SetStatus(Call& call, const StatusChange& change, Handle* handle);
   virtual std::unique_ptr<Handle> Open(Call& call, int flags);
 
@@ -104,6 +107,8 @@ class Node : public std::enable_shared_from_this<Node> {
   [[nodiscard]] std::string Path() const;
   // Throws kNotFound.
   Status ExistingStatus(Call& call);
+  // Throws kStale, which makes the kernel walk the path again, if its namespace or table has given its name to another.
+  void CheckPath(Call& call) const;
 
  private:
   friend class DirectoryNode;

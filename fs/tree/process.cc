@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdint>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <string>
@@ -49,6 +50,22 @@ bool IsBeingKilled(pid_t thread) {
   std::string field;
   for (int number = 3; fields >> field; ++number) {
     if (number == kFlagsField) return (std::stoull(field) & kSignaled) != 0 || HasFatalSignal(thread);
+  }
+  return false;
+}
+
+bool HasOpenForWriting(pid_t thread, std::string_view tail) {
+  namespace files = std::filesystem;
+  constexpr int kMostDescriptors = 1024;
+  // Without a command line it is within exit or exec, and may hold a lock that a look at its descriptors waits for.
+  if (std::ifstream(fmt::format("/proc/{}/cmdline", thread)).get() == EOF) return false;
+  std::error_code unknown;
+  files::directory_iterator link(fmt::format("/proc/{}/fd", thread), unknown);
+  for (int seen = 0; seen < kMostDescriptors && link != files::directory_iterator(); ++seen, link.increment(unknown)) {
+    if (files::read_symlink(*link, unknown).native().ends_with(tail) &&
+        (files::symlink_status(*link, unknown).permissions() & files::perms::owner_write) != files::perms::none) {
+      return true;
+    }
   }
   return false;
 }

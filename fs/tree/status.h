@@ -31,8 +31,9 @@ struct Status {
   int64_t mtime_ns = 0;
   int64_t ctime_ns = 0;
   bool linked = true;
-  // The kernel may rely on this, and on the name, until then or until it is told otherwise.
+  // The kernel may rely on this until then, or until it is told otherwise.
   Timestamp valid_until = 0;
+  Timestamp name_valid_until = 0;
 };
 
 // What chmod, chown, utimes and truncate ask for.

@@ -32,8 +32,12 @@ std::map<std::string, uint64_t> NewCells::In(const DirectoryNode& directory) con
 
 Tree::Tree(Database& database, Kernel& kernel, const TreeOptions& options)
     : database(database),
+      traits(database.traits()),
+      mounted_at(database.Now()),
       options(options),
       usual(options.usual_owner),
+      short_memory([this] { housekeeper_.Wake(); }),
+      late_removals(database, [this] { housekeeper_.Wake(); }),
       kernel_(kernel),
       most_nodes_(options.node_bytes / kBytesPerNode) {
   housekeeper_.Start("cellfs-tree", [this] { return KeepHouse(); });
@@ -45,22 +49,40 @@ void Tree::Stop() {
   const auto commands = std::exchange(commands_, {});
   lock.unlock();
   for (const auto& command : commands) command.wait();
+  RemoveLate(LateRemovals::Which::kAll);
 }
 
 std::optional<std::pair<std::shared_ptr<Node>, Status>> Tree::Lookup(Call& call, DirectoryNode& directory,
                                                                      std::string_view name) {
-  std::shared_ptr<Node> node = directory.Child(call, name);
-  if (!node) return std::nullopt;
-  node = Adopt(std::move(node));
+  const Timestamp lease_end = traits.shared ? After(database.Now(), kDirectoryLease) : kEndOfTime;
   try {
-    const std::optional<Status> status = node->GetStatus(call);
-    if (status && status->linked) return std::pair(std::move(node), *status);
-  } catch (const Error&) {
-    nodes.Forget(*node, 1);
+    while (std::shared_ptr<Node> node = directory.Child(call, name)) {
+      node = Adopt(std::move(node));
+      std::optional<Status> status = LookUpCounted(call, *node);
+      if (status && status->linked) {
+        status->name_valid_until = std::min(status->name_valid_until, lease_end);
+        return std::pair(std::move(node), *status);
+      }
+      // An open file has just found that the name is no longer its own.
+      if (!status || !traits.shared) return std::nullopt;
+    }
+  } catch (const Error& error) {
+    if (error.fault() == Fault::kNotFound) directory.CheckPath(call);
     throw;
   }
-  nodes.Forget(*node, 1);
+  directory.CheckPath(call);
   return std::nullopt;
+}
+
+std::optional<Status> Tree::LookUpCounted(Call& call, Node& node) {
+  try {
+    const std::optional<Status> status = node.LookUp(call);
+    if (!status || !status->linked) nodes.Forget(node, 1);
+    return status;
+  } catch (const Error&) {
+    nodes.Forget(node, 1);
+    throw;
+  }
 }
 
 std::shared_ptr<Node> Tree::Adopt(std::shared_ptr<Node> fresh) {
@@ -90,6 +112,13 @@ void Tree::Invalidate(Call& call, bool may_wait) {
       AddChore([this, node = node] { InvalidateName(*node); });
     }
   }
+  if (std::exchange(call.outlasts_lease, false)) std::this_thread::sleep_for(kDirectoryLease);
+}
+
+void Tree::OutlastLease(Call& call, std::shared_ptr<Node> parent) const {
+  if (!traits.shared) return;
+  call.stale.push_back({std::move(parent), false});
+  call.outlasts_lease = true;
 }
 
 void Tree::InvalidateLater(std::shared_ptr<Node> node) {
@@ -153,13 +182,20 @@ void Tree::Prune() {
   housekeeper_.Sleep(std::chrono::milliseconds(5));
 }
 
+std::optional<Duration> Tree::RemoveLate(LateRemovals::Which which) {
+  return late_removals.CarryOut(which,
+                                [this](const Error& error) { errors.Add(options.mounter.uid, "rename", "", error); });
+}
+
 std::optional<Duration> Tree::KeepHouse() {
   std::unique_lock lock(mutex_);
   const auto chores = std::exchange(chores_, {});
   lock.unlock();
   for (const auto& chore : chores) chore();
   if (nodes.size() > most_nodes_) Prune();
-  return short_memory.Expire();
+  const std::optional<Duration> removal = RemoveLate(LateRemovals::Which::kDue);
+  const std::optional<Duration> expiry = short_memory.Expire();
+  return removal && (!expiry || *removal < *expiry) ? removal : expiry;
 }
 
 }  // namespace cellfs

@@ -10,6 +10,7 @@
 #include "fs/tree/error_log.h"
 #include "fs/tree/interruptible_mutex.h"
 #include "fs/tree/kernel.h"
+#include "fs/tree/late_removals.h"
 #include "fs/tree/listings.h"
 #include "fs/tree/node_table.h"
 #include "fs/tree/request_stats.h"
@@ -23,7 +24,15 @@ struct TreeOptions {
   Owner mounter;
   // Past this, the kernel is asked to forget files.
   uint64_t node_bytes = 192 << 20;
+  // Then it wants the status of each directory on each path.
+  bool kernel_checks_permissions = false;
 };
+
+// For how long the kernel may rely on a directory that others can change.
+inline constexpr Duration kDirectoryLease = std::chrono::milliseconds(250);
+
+// Whether it is other applications' database, in which the mount stores nothing of its own. So it has no past either.
+inline bool IsForeign(const Traits& traits) { return !traits.keeps_attributes; }
 
 // Cells that are open and have never been committed. They show in listings all the same.
 class NewCells {
@@ -42,6 +51,9 @@ class NewCells {
 //
 // The kernel caches names, status and contents for as long as it likes, and never the absence of a name. So a change
 // that bypasses a path need only invalidate that node's status: the kernel then asks again, and learns if it is gone.
+//
+// A shared database tells of no change. There the kernel caches directories for a lease, and nothing else, so every
+// call on a file's path begins with a lookup.
 //
 // Locks, outermost first: the shape lock, a cell's lock, then the database's or the node table's.
 class Tree {
@@ -66,9 +78,13 @@ class Tree {
 
   // Runs `command` to its end, in a call of its own, and waits for that unless the caller is killed.
   void RunCommand(Call& call, std::function<void(Call&)> command);
-  void RemindToExpire() { housekeeper_.Wake(); }
+  std::optional<Duration> RemoveLate(LateRemovals::Which which);
+  // After a namespace or table has lost its name.
+  void OutlastLease(Call& call, std::shared_ptr<Node> parent) const;
 
   Database& database;
+  const Traits traits;
+  const Timestamp mounted_at;
   const TreeOptions options;
   const Usual usual;
   // Shared by every call on a node, and held alone by a rename.
@@ -77,10 +93,12 @@ class Tree {
   NodeTable nodes;
   Listings listings;
   ShortMemory short_memory;
+  LateRemovals late_removals;
   ErrorLog errors;
   RequestStats stats;
 
  private:
+  std::optional<Status> LookUpCounted(Call& call, Node& node);
   void AddChore(std::function<void()> chore);
   void InvalidateStatus(const Node& node, bool contents);
   void InvalidateName(const Node& node);

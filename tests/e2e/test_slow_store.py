@@ -59,6 +59,11 @@ def await_request(process):
     assert process.poll() is None
 
 
+# In a shared store, the close itself commits a truncation.
+only_embedded = pytest.mark.parametrize("slow", ["embedded"], indirect=True)
+
+
+@only_embedded
 def test_a_waiting_release_holds_up_only_those_who_could_notice_it(slow):
     slow.stall()
     slow.sh(": > t/slow/f/q")
@@ -72,6 +77,7 @@ def test_a_waiting_release_holds_up_only_those_who_could_notice_it(slow):
     assert later[1].finish().stdout == "old\n"
 
 
+@only_embedded
 def test_an_export_shows_a_truncation_that_had_to_wait(slow):
     slow.stall()
     slow.sh(": > t/slow/f/q")

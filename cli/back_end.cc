@@ -1,0 +1,65 @@
+#include "cli/back_end.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include <array>
+
+#include "cli/log.h"
+#include "cli/mount_table.h"
+#include "store/engine/engine.h"
+#include "store/io/local_disk.h"
+#include "store/model/error.h"
+
+namespace cellfs {
+namespace {
+
+constexpr std::string_view kSchemeEnd = "://";
+
+BackEnd OpenDirectory(const std::filesystem::path& store, const MountSettings& settings) {
+  if (!settings.read_only) {
+    std::filesystem::create_directories(store.parent_path());
+    if (mkdir(store.c_str(), 0700) != 0 && errno != EEXIST) throw Error::FromErrno("create", store.native());
+  }
+  struct stat status{};
+  if (stat(store.c_str(), &status) != 0) throw Error::FromErrno("open", store.native());
+  BackEnd back_end{.lock = StoreLock(store), .usual_owner = {status.st_uid, status.st_gid}};
+
+  EngineOptions options = EngineOptions::ForMemory(settings.memory);
+  options.read_only = settings.read_only;
+  options.sync = settings.sync;
+  options.warn = LogWarning;
+  auto engine = Engine::Open(OpenLocalDisk(store), options);
+  back_end.close = [&engine = *engine] { engine.Close(); };
+  back_end.database = std::move(engine);
+  back_end.node_bytes = settings.memory - options.memstore_bytes - options.cache_bytes;
+  return back_end;
+}
+
+std::unique_ptr<Database> Connect(const StoreName& store, const MountSettings& /*settings*/) {
+  throw Error(Fault::kNotSupported, "{} is not a directory; only the embedded store can be mounted", store.text);
+}
+
+}  // namespace
+
+StoreName StoreName::Parse(const std::string& text) {
+  if (text.starts_with("zk://")) return {StoreKind::kCluster, text};
+  if (text.starts_with("hbase://")) return {StoreKind::kHBase, text};
+  if (text.empty() || text.find(kSchemeEnd) != std::string::npos) {
+    throw Error(Fault::kInvalid, "{} is no store", Quoted(text))
+        .WithRemedy("name a directory, zk://HOST:PORT/PATH or hbase://HOST[:PORT]");
+  }
+  return {StoreKind::kDirectory, ResolveMountPoint(text)};
+}
+
+std::string_view StoreName::location() const {
+  return std::string_view(text).substr(kind == StoreKind::kDirectory ? 0 : text.find(kSchemeEnd) + kSchemeEnd.size());
+}
+
+BackEnd OpenBackEnd(const StoreName& store, const MountSettings& settings) {
+  if (store.kind == StoreKind::kDirectory) return OpenDirectory(store.text, settings);
+  return {
+      .database = Connect(store, settings), .usual_owner = {geteuid(), getegid()}, .node_bytes = settings.memory / 2};
+}
+
+}  // namespace cellfs
