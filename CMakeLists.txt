@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(cellfs VERSION 0.1.0 LANGUAGES CXX)
+project(cellfs VERSION 0.2.0 LANGUAGES CXX)
 
 include(cmake/compiler.cmake)
 
@@ -15,6 +15,8 @@ add_subdirectory(store)
 add_subdirectory(cluster)
 add_subdirectory(fs)
 add_subdirectory(cli)
+
+include(cmake/install.cmake)
 
 option(CELLFS_TESTS "Build the unit tests, which need GoogleTest" OFF)
 enable_testing()

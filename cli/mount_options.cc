@@ -38,6 +38,8 @@ constexpr auto kOptions = std::to_array<Option>({
      [](MountSettings& it, std::string_view) { it.allow_other = true; }},
     {"memory=SIZE", "For all caches and write buffers (default 512M)", SetMemory},
     {"timeout=DURATION", "How long a call waits for zk:// or hbase:// (default 30s)", SetTimeout},
+    {"credential=FILE", "The secret of zk:// (default $CELLFS_CREDENTIAL, or ~/.config/cellfs/credential)",
+     [](MountSettings& it, std::string_view value) { it.credential = value; }},
     {"max_list=N", "The most rows that hbase:// lists of a whole table (default 100000)",
      [](MountSettings& it, std::string_view value) { it.max_list = ParseCount(value); }},
 });
@@ -78,6 +80,7 @@ MountSettings MountSettings::Parse(const std::vector<std::string>& words, StoreK
   if (settings.timeout && kind == StoreKind::kDirectory) {
     throw Error(Fault::kInvalid, "timeout is only for zk:// and hbase://");
   }
+  if (settings.credential && kind != StoreKind::kCluster) throw Error(Fault::kInvalid, "credential is only for zk://");
   if (settings.max_list && kind != StoreKind::kHBase) throw Error(Fault::kInvalid, "max_list is only for hbase://");
   if (settings.sync && kind == StoreKind::kHBase) {
     throw Error(Fault::kInvalid, "sync is not for hbase://, where each table's DURABILITY decides");

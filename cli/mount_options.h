@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct MountSettings {
   uint64_t memory = 512 << 20;
   std::optional<uint64_t> max_list;
   std::optional<Duration> timeout;
+  std::optional<std::filesystem::path> credential;
   std::vector<std::string> kernel_flags;
 
   // Throws for an option that is unknown, or that does not apply to that kind of store.
