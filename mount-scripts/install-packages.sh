@@ -13,14 +13,14 @@ if grep -qx 'VERSION_ID="12"' /etc/os-release; then boost=libboost1.81-dev; fi
 
 declare -A packages=(
   [build]="g++ cmake make ninja-build pkgconf ccache fuse3 libfuse3-dev libzstd-dev libxxhash-dev libfmt-dev
-           libcli11-dev libsimdjson-dev libcsv-dev libssl-dev libzookeeper-mt-dev $boost"
+           libcli11-dev libsimdjson-dev libcsv-dev libssl-dev libzookeeper-mt-dev $boost file dpkg-dev"
   [test]="libgtest-dev libgmock-dev python3-pytest vim emacs-nox nano perl rsync fio jq sqlite3 unicode-data
-          ieee-data e2fsprogs mount procps libfaketime"
+          ieee-data e2fsprogs mount procps libfaketime openssl zsh groff-base systemd util-linux"
   [zookeeper]="libzookeeper-java default-jre-headless"
   [hadoop]="maven default-jdk-headless"
   [lint]="git librocksdb-dev clang-19 clang-format-19 clang-tidy-19 shellcheck"
   [fuzz]="clang-19 libclang-rt-19-dev"
-  [bench]="librocksdb-dev ieee-data python3 sqlite3 bindfs e2fsprogs mount"
+  [bench]="librocksdb-dev ieee-data python3 python3-pytest sqlite3 bindfs e2fsprogs mount"
 )
 
 (($# > 0)) || usage
