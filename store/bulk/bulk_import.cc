@@ -1,5 +1,7 @@
 #include "store/bulk/bulk_import.h"
 
+#include <array>
+
 #include "store/bulk/loader.h"
 
 namespace cellfs {
@@ -7,12 +9,13 @@ namespace {
 
 class BulkImport final : public Import {
  public:
-  BulkImport(Core& core, Upkeep& upkeep, TableId table, const Attributes& attributes)
+  BulkImport(Core& core, Upkeep& upkeep, TableId table, const Attributes& attributes, Rider rider)
       : core_(core),
         upkeep_(upkeep),
         table_(core.UserTable(table)),
         loader_(core, upkeep, table_),
-        attributes_(EncodeAttributes(attributes)) {}
+        attributes_(EncodeAttributes(attributes)),
+        rider_(std::move(rider)) {}
 
   ImportFamily UseFamily(const Family& family) override { return loader_.Use(family); }
 
@@ -51,6 +54,7 @@ class BulkImport final : public Import {
       Batch batch;
       const TableLock lock(*table_);
       loader_.Stage(batch);
+      if (rider_) rider_(batch, std::array{static_cast<int64_t>(loader_.CountRows())});
       core_.Commit(batch);
     });
     if (core_.options().sync) core_.log().Sync();
@@ -68,6 +72,7 @@ class BulkImport final : public Import {
   std::shared_ptr<Table> table_;
   Loader loader_;
   std::string attributes_;
+  Rider rider_;
   std::string own_attributes_;
   std::string row_;
   bool record_counted_ = false;
@@ -78,9 +83,10 @@ class BulkImport final : public Import {
 
 }  // namespace
 
-std::unique_ptr<Import> MakeImport(Core& core, Upkeep& upkeep, TableId table, const Attributes& attributes) {
+std::unique_ptr<Import> MakeImport(Core& core, Upkeep& upkeep, TableId table, const Attributes& attributes,
+                                   Rider rider) {
   core.log().ThrowIfFailed();
-  return std::make_unique<BulkImport>(core, upkeep, table, attributes);
+  return std::make_unique<BulkImport>(core, upkeep, table, attributes, std::move(rider));
 }
 
 }  // namespace cellfs

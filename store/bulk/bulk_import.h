@@ -7,6 +7,8 @@
 
 namespace cellfs {
 
-std::unique_ptr<Import> MakeImport(Core& core, Upkeep& upkeep, TableId table, const Attributes& attributes);
+// The rider's one counter is the number of rows.
+std::unique_ptr<Import> MakeImport(Core& core, Upkeep& upkeep, TableId table, const Attributes& attributes,
+                                   Rider rider = {});
 
 }  // namespace cellfs

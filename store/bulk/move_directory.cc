@@ -73,7 +73,7 @@ void MoveOneFamily(const End& from, const End& to) {
 }  // namespace
 
 void MoveDirectory(Core& core, Upkeep& upkeep, const DirectoryAddress& from, const DirectoryAddress& to,
-                   IfExists if_exists) {
+                   IfExists if_exists, const Rider& rider) {
   if (from.family.has_value() != to.family.has_value()) {
     throw Error(Fault::kNotPermitted, "a row cannot become a family, nor a family a row");
   }
@@ -102,6 +102,7 @@ void MoveDirectory(Core& core, Upkeep& upkeep, const DirectoryAddress& from, con
   Batch batch;
   source_loader.Stage(batch);
   if (!other_loader.empty()) other_loader.Stage(batch);
+  if (rider) rider(batch, {});
   core.Commit(batch);
 }
 

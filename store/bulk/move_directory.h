@@ -6,6 +6,6 @@
 namespace cellfs {
 
 void MoveDirectory(Core& core, Upkeep& upkeep, const DirectoryAddress& from, const DirectoryAddress& to,
-                   IfExists if_exists);
+                   IfExists if_exists, const Rider& rider = {});
 
 }  // namespace cellfs

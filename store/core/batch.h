@@ -2,6 +2,9 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "store/core/table.h"
@@ -35,6 +38,12 @@ class Batch {
 
   // The edit runs under the commit lock, on a copy, and may throw to call the commit off.
   void Change(std::shared_ptr<Table> table, Edit edit) { edits_.emplace_back(std::move(table), std::move(edit)); }
+  // Without a value, removes the note.
+  void SetNote(std::string key, std::optional<std::string> value) {
+    notes_.emplace_back(std::move(key), std::move(value));
+  }
+  // In a replica, only such a batch may change a schema.
+  void FollowMaster() { follows_master_ = true; }
   // For data that comes in files: the edit changes what the table holds.
   void NoteIngest(Table& table, bool rows_changed) { ingested_.emplace_back(&table, rows_changed); }
   // Some put has the timestamp commit + step, which the clock must pass.
@@ -55,7 +64,12 @@ class Batch {
   std::vector<Item> items_;
   std::vector<std::pair<std::shared_ptr<Table>, Edit>> edits_;
   std::vector<std::pair<Table*, bool>> ingested_;  // With whether rows came or went.
+  std::vector<std::pair<std::string, std::optional<std::string>>> notes_;
   uint64_t last_step_ = 0;
+  bool follows_master_ = false;
 };
+
+// Adds to a write's batch what must stand or fall with it. It is given the write's new counter values.
+using Rider = std::function<void(Batch& batch, std::span<const int64_t> counters)>;
 
 }  // namespace cellfs

@@ -55,9 +55,16 @@ class Core::Committer {
       if (table->state_ && table->state_->schemas.empty()) throw NoSuchTable();
       edit(CopyOf(table), commit_);
     }
+    const auto log_row = [this](const Entry& row) { batch_.Add(nullptr, kMetaFamily, row); };
     for (const auto& [table, copy] : copies_) {
-      DiffMeta(table->id(), *copy.before, *copy.after,
-               [&](const Entry& row) { batch_.Add(nullptr, kMetaFamily, row); });
+      if (core_.options_.replica && !batch_.follows_master_ && copy.before->schemas != copy.after->schemas) {
+        throw Error(Fault::kNotFound, "the table's families have changed meanwhile");
+      }
+      DiffMeta(table->id(), *copy.before, *copy.after, log_row);
+    }
+    for (const auto& [key, value] : batch_.notes_) {
+      const Note note{commit_, value.value_or("")};
+      ReportNote(key, value ? &note : nullptr, log_row);
     }
   }
 
@@ -122,6 +129,13 @@ class Core::Committer {
       table->last_change_ = commit_;
       if (rows_changed) table->rows_changed_ = commit_;
     }
+    for (auto& [key, value] : batch_.notes_) {
+      if (value) {
+        core_.notes_[std::move(key)] = {commit_, std::move(*value)};
+      } else {
+        core_.notes_.erase(key);
+      }
+    }
     if (!data.empty() || !batch_.ingested_.empty()) core_.last_write_.store(commit_, std::memory_order_relaxed);
     if (!batch_.edits_.empty()) ++core_.meta_changes_;
     core_.visible_ = commit_;
@@ -134,13 +148,14 @@ class Core::Committer {
   std::set<std::shared_ptr<Pack>> unsynced_packs_;
 };
 
-Core::Core(std::shared_ptr<FileSet> files, EngineOptions options, std::map<TableId, TableState> tables)
+Core::Core(std::shared_ptr<FileSet> files, EngineOptions options, std::map<TableId, TableState> tables, Notes notes)
     : files_(std::move(files)),
       options_(std::move(options)),
       packs_(files_, options_.pack_bytes,
              // Starts a large value on its way to the disk while the rest of it is still being written.
              [this](std::shared_ptr<Pack> pack) { log().DependOn(std::move(pack)); }),
       last_write_(clock().Peek()),
+      notes_(std::move(notes)),
       visible_(clock().Peek()) {
   for (auto& [id, state] : tables) {
     auto table = std::make_shared<Table>(id);
@@ -231,6 +246,17 @@ ViewBasis Core::Present(TableId id) const {
   lock.unlock();
   basis.point.now = clock().Peek();
   return basis;
+}
+
+std::optional<Note> Core::FindNote(std::string_view key) const {
+  const std::lock_guard lock(state_mutex_);
+  const auto found = notes_.find(key);
+  return found == notes_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Notes Core::AllNotes() const {
+  const std::lock_guard lock(state_mutex_);
+  return notes_;
 }
 
 Timestamp Core::Commit(Batch& batch) {

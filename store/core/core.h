@@ -32,7 +32,7 @@ class Core {
     std::shared_ptr<const TableState> state;
   };
 
-  Core(std::shared_ptr<FileSet> files, EngineOptions options, std::map<TableId, TableState> tables);
+  Core(std::shared_ptr<FileSet> files, EngineOptions options, std::map<TableId, TableState> tables, Notes notes);
 
   // Until this, nothing can commit. `on_commit` runs after each, and must be quick.
   void StartLog(const LogHeader& header, std::function<void()> on_commit);
@@ -61,6 +61,9 @@ class Core {
   [[nodiscard]] std::shared_ptr<const TableState> StateOf(const Table& table) const;
   // The table as it is now, even if dropped.
   [[nodiscard]] ViewBasis Present(TableId id) const;
+
+  [[nodiscard]] std::optional<Note> FindNote(std::string_view key) const;
+  [[nodiscard]] Notes AllNotes() const;
 
   Timestamp Commit(Batch& batch);
   Timestamp Commit(std::shared_ptr<Table> table, Batch::Edit edit);
@@ -100,6 +103,7 @@ class Core {
   mutable std::mutex state_mutex_;
   std::map<TableId, std::shared_ptr<Table>> tables_;
   std::map<Name, TableId> names_;
+  Notes notes_;
   Timestamp visible_ = 0;  // The last commit that is applied in full.
 };
 

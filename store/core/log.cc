@@ -21,6 +21,22 @@ void Log::DependOn(std::shared_ptr<Pack> pack) {
   ++appends_;
 }
 
+void Log::Flush() {
+  const uint64_t wanted = appends_;
+  if (flushed_appends_ >= wanted) return;
+  const std::lock_guard lock(flush_mutex_);
+  if (flushed_appends_ >= wanted) return;
+  ThrowIfFailed();
+  const uint64_t appends = appends_;
+  try {
+    file_->Flush();
+  } catch (const Error&) {
+    Fail(std::current_exception());
+    ThrowIfFailed();
+  }
+  flushed_appends_ = appends;
+}
+
 void Log::Sync() {
   const uint64_t wanted = appends_;
   const std::lock_guard sync_lock(sync_mutex_);
@@ -40,6 +56,7 @@ void Log::Roll() {
   const std::lock_guard sync_lock(sync_mutex_);
   ThrowIfFailed();
   const uint64_t length = SyncAll();
+  const std::lock_guard flush_lock(flush_mutex_);
   const std::lock_guard lock(append_mutex_);
   Start({id_, length});
 }

@@ -23,6 +23,8 @@ class Log {
   void Append(std::span<char> record);
   // The pack reaches the disk before any later record does.
   void DependOn(std::shared_ptr<Pack> pack);
+  // Sees that all records so far outlive this process, on any kind of disk. Callers share the work.
+  void Flush();
   // Callers that arrive during a sync share the next one. Any later record follows a note of the sync.
   void Sync();
   // Goes on in a new file. Nothing may be appended meanwhile.
@@ -54,8 +56,11 @@ class Log {
   std::atomic<uint64_t> synced_appends_ = 0;
   bool name_synced_ = false;
 
-  mutable std::mutex append_mutex_;       // After `sync_mutex_`.
-  std::unique_ptr<AppendableFile> file_;  // Replaced under both.
+  std::mutex flush_mutex_;  // After `sync_mutex_`.
+  std::atomic<uint64_t> flushed_appends_ = 0;
+
+  mutable std::mutex append_mutex_;       // After `flush_mutex_`.
+  std::unique_ptr<AppendableFile> file_;  // Replaced under all three.
   std::atomic<uint64_t> appends_ = 0;
   std::set<std::shared_ptr<Pack>> packs_;
   uint64_t unmarked_sync_ = 0;  // A length on disk that no record tells of yet, for want of room.

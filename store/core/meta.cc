@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <set>
-#include <type_traits>
 
 #include "store/files/file_cursor.h"
+#include "store/format/archive.h"
 #include "store/model/error.h"
 
 namespace cellfs {
 namespace {
 
 // The members of each stored type, in their order on disk. Writer and Reader both go by these lists.
-template <typename T, typename Plain>
-concept Is = std::is_same_v<std::remove_const_t<T>, Plain>;
-
 void Members(auto& io, Is<TimeBounds> auto& it) { io(it.least, it.greatest); }
 void Members(auto& io, Is<RowRange> auto& it) { io(it.start, it.stop); }
 void Members(auto& io, Is<Retention> auto& it) { io(it.since, it.versions, it.min_versions, it.ttl); }
@@ -41,110 +38,62 @@ void Members(auto& io, Is<RegionRecord> auto& it) {
   io(it.id, it.epoch, it.rows, it.flushed, it.clock_floor, it.horizon, it.rows_changed, it.stores);
 }
 
-template <typename T>
-concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
-
-// Numbers are varints. Strings, lists and optionals begin with their count.
-class Writer {
+class Writer : public ArchiveWriter<Writer> {
  public:
-  void operator()(const auto&... members) { (Put(members), ...); }
-  [[nodiscard]] std::string_view bytes() const { return out_.view(); }
+  explicit Writer(Encoder& out) : ArchiveWriter(out) {}
 
- private:
-  template <typename T>
-  void Put(const T& value) {
-    if constexpr (Number<T>) {
-      out_.Varint(static_cast<uint64_t>(value));
-    } else {
-      Members(*this, value);
-    }
-  }
-  void Put(Duration span) { Put(span.count()); }
-  void Put(const std::string& text) { out_.Bytes(text); }
+  using ArchiveWriter::Put;
   void Put(const std::shared_ptr<Pack>& pack) { Put(pack->lease().id()); }
   void Put(const std::shared_ptr<StoreFile>& file) { (*this)(file->lease().id(), file->info()); }
-  template <typename T>
-  void Put(const std::shared_ptr<const T>& shared) {
-    Put(*shared);
-  }
-  template <typename T>
-  void Put(const std::optional<T>& maybe) {
-    Put(maybe.has_value());
-    if (maybe) Put(*maybe);
-  }
-  template <typename T>
-  void Put(const std::vector<T>& list) {
-    Put(list.size());
-    for (const T& item : list) Put(item);
-  }
-
-  Encoder out_;
 };
 
-class Reader {
+// What the rows that are read together share.
+struct KnownFiles {
+  const std::shared_ptr<FileSet>& set;
+  const FileSizes& sizes;
+  std::map<FileId, std::shared_ptr<StoreFile>> store_files;
+
+  template <typename T>
+  std::shared_ptr<const T> Read(TableId table, std::string_view bytes);
+};
+
+class Reader : public ArchiveReader<Reader> {
  public:
-  Reader(std::shared_ptr<FileSet> files, const FileSizes& sizes) : files_(std::move(files)), sizes_(sizes) {}
+  Reader(Decoder& in, KnownFiles& files, TableId table) : ArchiveReader(in), files_(files), table_(table) {}
 
-  template <typename T>
-  std::shared_ptr<const T> Read(TableId table, std::string_view bytes) {
-    table_ = table;
-    in_ = Decoder(bytes);
-    std::shared_ptr<const T> value;
-    Get(value);
-    return value;
-  }
-
-  void operator()(auto&... members) { (Get(members), ...); }
-
- private:
-  template <typename T>
-  void Get(T& value) {
-    if constexpr (Number<T>) {
-      value = static_cast<T>(in_.Varint());
-    } else {
-      Members(*this, value);
-    }
-  }
-  void Get(Duration& span) { span = Duration(in_.Varint()); }
-  void Get(std::string& text) { text = in_.Bytes(); }
+  using ArchiveReader::Get;
   void Get(std::shared_ptr<Pack>& pack) {
     const auto id = static_cast<FileId>(in_.Varint());
-    pack = Pack::Open(files_, id, table_, sizes_.contains(id) ? sizes_.at(id) : 0);
+    pack = Pack::Open(files_.set, id, table_, files_.sizes.contains(id) ? files_.sizes.at(id) : 0);
   }
   void Get(std::shared_ptr<StoreFile>& file) {
     FileId id{};
     StoreFileInfo info;
     (*this)(id, info);
-    std::shared_ptr<StoreFile>& known = store_files_[id];
-    if (!known) known = std::make_shared<StoreFile>(FileLease(files_, {id, FileKind::kCells}, table_), std::move(info));
+    std::shared_ptr<StoreFile>& known = files_.store_files[id];
+    if (!known) {
+      known = std::make_shared<StoreFile>(FileLease(files_.set, {id, FileKind::kCells}, table_), std::move(info));
+    }
     file = known;
   }
-  template <typename T>
-  void Get(std::shared_ptr<const T>& shared) {
-    auto value = std::make_shared<T>();
-    Get(*value);
-    shared = std::move(value);
-  }
-  template <typename T>
-  void Get(std::optional<T>& maybe) {
-    if (in_.Varint() != 0) Get(maybe.emplace());
-  }
-  template <typename T>
-  void Get(std::vector<T>& list) {
-    list.clear();
-    for (size_t count = in_.Count(); count > 0; --count) Get(list.emplace_back());
-  }
 
-  std::shared_ptr<FileSet> files_;
-  const FileSizes& sizes_;
-  std::map<FileId, std::shared_ptr<StoreFile>> store_files_;
-  TableId table_{};
-  Decoder in_;
+ private:
+  KnownFiles& files_;
+  TableId table_;
 };
+
+template <typename T>
+std::shared_ptr<const T> KnownFiles::Read(TableId table, std::string_view bytes) {
+  Decoder in(bytes);
+  std::shared_ptr<const T> value;
+  Reader(in, *this, table)(value);
+  return value;
+}
 
 constexpr char kSchemaRow = 'S';
 constexpr char kRegionRow = 'R';
 constexpr char kSnapshotRow = 'N';
+constexpr char kNoteRow = 'X';
 
 std::string Fixed(auto number) {
   Encoder out;
@@ -176,9 +125,9 @@ void Report(std::string_view prefix, const Keyed<T>& before, const Keyed<T>& aft
   }
   for (const auto& [key, value] : after) {
     if (before.contains(key) && before.at(key) == value) continue;
-    Writer writer;
-    writer(*value);
-    changed(MetaEntry(std::string(prefix) + key, writer.bytes()));
+    Encoder out;
+    Writer{out}(*value);
+    changed(MetaEntry(std::string(prefix) + key, out.view()));
   }
 }
 
@@ -213,6 +162,21 @@ Entry MetaEntry(std::string_view row, std::optional<std::string_view> value) {
   return entry;
 }
 
+void ReportNote(std::string_view key, const Note* note, const std::function<void(const Entry&)>& changed) {
+  const std::string row = kNoteRow + std::string(key);
+  changed(note ? MetaEntry(row, Fixed(note->commit) + note->value) : MetaEntry(row, std::nullopt));
+}
+
+Notes TakeNotes(MetaRows& rows) {
+  Notes notes;
+  for (auto at = rows.lower_bound(std::string{kNoteRow}); at != rows.end() && at->first.starts_with(kNoteRow);) {
+    Decoder in(at->second);
+    notes[at->first.substr(1)] = {static_cast<Timestamp>(in.Fixed<uint64_t>()), std::string(in.rest())};
+    at = rows.erase(at);
+  }
+  return notes;
+}
+
 void DiffMeta(TableId table, const TableState& before, const TableState& after,
               const std::function<void(const Entry&)>& changed) {
   const auto schemas = [](auto list) {
@@ -240,7 +204,7 @@ void DiffMeta(TableId table, const TableState& before, const TableState& after,
 std::map<TableId, TableState> DecodeMeta(const MetaRows& rows, const std::shared_ptr<FileSet>& files,
                                          const FileSizes& sizes) {
   std::map<TableId, TableState> tables;
-  Reader reader(files, sizes);
+  KnownFiles reader{files, sizes};
   for (const auto& [row, value] : rows) {
     Decoder key(row);
     const uint8_t kind = key.Byte();
@@ -273,9 +237,11 @@ MetaRows EncodeMeta(const TableStates& tables) {
   return rows;
 }
 
-std::shared_ptr<StoreFile> WriteMetaFile(const TableStates& tables, const std::shared_ptr<FileSet>& files) {
+std::shared_ptr<StoreFile> WriteMetaFile(const TableStates& tables, const std::shared_ptr<FileSet>& files,
+                                         const Notes& notes) {
   FileWriter writer(files, kMetaTable, {}, Compression::kZstd);
   for (const auto& [row, value] : EncodeMeta(tables)) writer.Add(MetaEntry(row, value));
+  for (const auto& [key, note] : notes) ReportNote(key, &note, [&](const Entry& entry) { writer.Add(entry); });
   return writer.Finish();
 }
 

@@ -32,6 +32,11 @@ struct EngineOptions {
   bool background = true;
   WallClock clock = SystemTime;
 
+  // A region server's store. Its schemas are copies of the master's, and it holds some regions of each table.
+  bool replica = false;
+  // Where several stores keep their files in one folder, each names its own in a series that no other has.
+  FileSeries series{};
+
   // Told of faults in background work, which is tried again later.
   std::function<void(std::string_view message)> warn;
   // If set, recovery reports damage in a log here and passes over it. Only with `read_only`.

@@ -28,6 +28,7 @@ class Planner {
   [[nodiscard]] std::optional<Version> Newest(const Column& column);
   // After the last operation.
   void Finish();
+  [[nodiscard]] std::span<const int64_t> counters() const { return result_.counters; }
   // After the commit.
   MutationResult Result(Timestamp commit) &&;
 

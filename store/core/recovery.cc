@@ -39,6 +39,7 @@ class Recovery {
     FindEnds();
     // First meta, since it says which regions there are and how much of the logs their files hold.
     for (const auto& [id, log] : logs_) EachCommit(log.bytes, [&](const CommitRecord& record) { ReplayMeta(record); });
+    result_.notes = TakeNotes(meta_);
     result_.tables = DecodeMeta(meta_, files_, sizes_);
     ReplayData();
 

@@ -16,7 +16,8 @@ struct Recovered {
   Root root;
   std::shared_ptr<StoreFile> meta_file;
   std::map<TableId, TableState> tables;  // With the MemStores that the logs restore.
-  FileSizes logs;                        // Those still needed, with their sizes.
+  Notes notes;
+  FileSizes logs;  // Those still needed, with their sizes.
   LogHeader next_log;
   std::vector<FileName> orphans;
   // Files whose bytes were read, and may so far be in the kernel's cache alone.

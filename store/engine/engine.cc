@@ -23,7 +23,7 @@ NamespaceInfo AsNamespace(const TableInfo& entry) {
 class EmbeddedEngine final : public Engine {
  public:
   EmbeddedEngine(std::shared_ptr<FileSet> files, EngineOptions options, Recovered recovered)
-      : core_(std::move(files), std::move(options), std::move(recovered.tables)),
+      : core_(std::move(files), std::move(options), std::move(recovered.tables), std::move(recovered.notes)),
         upkeep_(core_, recovered),
         catalog_(core_, upkeep_),
         meta_view_(core_) {
@@ -59,6 +59,36 @@ class EmbeddedEngine final : public Engine {
       // The log has it all.
       if (error.fault() != Fault::kNoSpace) throw;
     }
+  }
+
+  Core& core() override { return core_; }
+  Upkeep& upkeep() override { return upkeep_; }
+
+  ViewBasis Basis(TableId id, const Moment& moment) override {
+    const auto* past = std::get_if<PastTime>(&moment);
+    if (past) catalog_.Settle(past->time);
+    ViewBasis basis = id == kMetaTable ? meta_view_.Read() : core_.Present(id);
+    Timestamp time = 0;
+    if (past) {
+      time = past->time;
+      basis.schema = SchemaThen(*basis.state, time);
+      if (!basis.schema) throw Error(Fault::kNotFound, "the table did not exist at that time");
+      upkeep_.history.CheckKept(*basis.state, time);
+    } else if (const auto* name = std::get_if<SnapshotName>(&moment)) {
+      const auto found = basis.state->snapshots.find(name->name);
+      if (found == basis.state->snapshots.end()) throw NoSuchSnapshot(name->name);
+      const std::shared_ptr<const Snapshot> snapshot = found->second;
+      time = snapshot->Time();
+      basis.state = {snapshot, &snapshot->state};
+      basis.schema = &snapshot->state.schema();
+    } else {
+      CheckNotDropped(*basis.schema);
+      return basis;
+    }
+    basis.point = {time, time};
+    basis.last_change = std::min(basis.last_change, time);
+    basis.rows_changed = std::min(basis.rows_changed, time);
+    return basis;
   }
 
   Timestamp Now() override { return core_.clock().Tick(); }
@@ -270,33 +300,6 @@ class EmbeddedEngine final : public Engine {
     return {Fault::kNotFound, "the table has no snapshot {}", Quoted(name)};
   }
 
-  ViewBasis Basis(TableId id, const Moment& moment) {
-    const auto* past = std::get_if<PastTime>(&moment);
-    if (past) catalog_.Settle(past->time);
-    ViewBasis basis = id == kMetaTable ? meta_view_.Read() : core_.Present(id);
-    Timestamp time = 0;
-    if (past) {
-      time = past->time;
-      basis.schema = SchemaThen(*basis.state, time);
-      if (!basis.schema) throw Error(Fault::kNotFound, "the table did not exist at that time");
-      upkeep_.history.CheckKept(*basis.state, time);
-    } else if (const auto* name = std::get_if<SnapshotName>(&moment)) {
-      const auto found = basis.state->snapshots.find(name->name);
-      if (found == basis.state->snapshots.end()) throw NoSuchSnapshot(name->name);
-      const std::shared_ptr<const Snapshot> snapshot = found->second;
-      time = snapshot->taken;
-      basis.state = {snapshot, &snapshot->state};
-      basis.schema = &snapshot->state.schema();
-    } else {
-      CheckNotDropped(*basis.schema);
-      return basis;
-    }
-    basis.point = {time, time};
-    basis.last_change = std::min(basis.last_change, time);
-    basis.rows_changed = std::min(basis.rows_changed, time);
-    return basis;
-  }
-
   void SyncIfAsked() {
     if (core_.options().sync) core_.log().Sync();
   }
@@ -349,7 +352,7 @@ std::unique_ptr<Engine> Engine::Open(const std::shared_ptr<Disk>& disk, const En
   for (uint64_t* size : {&options.memstore_bytes, &options.pack_bytes, &options.largest_region_bytes}) {
     *size = std::min(*size, largest_piece);
   }
-  auto files = std::make_shared<FileSet>(disk, options.clock, options.cache_bytes);
+  auto files = std::make_shared<FileSet>(disk, options.clock, options.cache_bytes, options.series);
   Recovered recovered = Recover(files, *root, options);
   return std::make_unique<EmbeddedEngine>(std::move(files), std::move(options), std::move(recovered));
 }

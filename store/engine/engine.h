@@ -8,6 +8,10 @@
 
 namespace cellfs {
 
+class Core;
+class Upkeep;
+struct ViewBasis;
+
 // The embedded store. Destroying it without Close is as safe as being killed.
 class Engine : public Database {
  public:
@@ -18,6 +22,12 @@ class Engine : public Database {
   virtual void Maintain() = 0;
   // Leaves all data in store files, so that the next Open has no log to replay. Nothing may follow it.
   virtual void Close() = 0;
+
+  // What the servers of a cluster are built on.
+  virtual Core& core() = 0;
+  virtual Upkeep& upkeep() = 0;
+  // What Read makes its view of.
+  virtual ViewBasis Basis(TableId id, const Moment& moment) = 0;
 };
 
 }  // namespace cellfs

@@ -8,7 +8,7 @@ ViewBasis MetaView::Read() {
   const std::lock_guard lock(mutex_);
   const uint64_t changes = core_.meta_changes();
   ViewBasis basis = core_.Present(kMetaTable);
-  if (!built_ || built_for_ != changes) built_ = Build(*basis.state);
+  if (!built_ || built_for_ != changes) built_ = WithSummaries(*basis.state, SummarizeRegions(core_));
   built_for_ = changes;
   basis.state = built_;
   basis.schema = &built_->schema();
@@ -16,38 +16,55 @@ ViewBasis MetaView::Read() {
   return basis;
 }
 
-std::shared_ptr<const TableState> MetaView::Build(const TableState& stored) const {
+std::vector<RegionSummary> SummarizeRegions(const ViewBasis& basis) {
+  std::vector<RegionSummary> summaries;
+  std::vector<RegionInfo> regions = MakeView(basis)->Regions();
+  for (size_t index = 0; index < regions.size(); ++index) {
+    const RegionRecord& record = *basis.state->regions[index]->record;
+    if (record.elsewhere()) continue;
+    // A region's id is the time at which it was made.
+    const Timestamp changed = std::max(static_cast<Timestamp>(record.id), record.clock_floor);
+    summaries.push_back({"", std::move(regions[index]), record.id, record.epoch, changed});
+  }
+  return summaries;
+}
+
+std::vector<RegionSummary> SummarizeRegions(const Core& core) {
+  std::vector<RegionSummary> summaries;
+  for (const auto& [table, state] : core.AllTables()) {
+    const TableInfo& info = state->schema().info;
+    const auto parent = core.FindTable(EntryOf(info.parent));
+    if (state->regions.empty() || state->schema().dropped || table->id() == kMetaTable || !parent) continue;
+    for (RegionSummary& summary : SummarizeRegions({core.files(), state, &state->schema()})) {
+      summary.table = parent->state->schema().info.name + ':' + info.name;
+      summaries.push_back(std::move(summary));
+    }
+  }
+  return summaries;
+}
+
+std::shared_ptr<const TableState> WithSummaries(const TableState& stored, std::span<const RegionSummary> regions) {
   auto memstore = std::make_shared<MemStore>(FileId{}, 0);
   const FamilyId family = stored.schema().layouts.front().id;
   Encoder body;
-  for (const auto& [table, state] : core_.AllTables()) {
-    const TableInfo& info = state->schema().info;
-    const auto parent = core_.FindTable(EntryOf(info.parent));
-    if (state->regions.empty() || state->schema().dropped || table->id() == kMetaTable || !parent) continue;
-    const std::string name = parent->state->schema().info.name + ':' + info.name;
-    const std::vector<RegionInfo> regions = MakeView({core_.files(), state, &state->schema()})->Regions();
-    for (size_t index = 0; index < regions.size(); ++index) {
-      const RegionRecord& record = *state->regions[index]->record;
-      // A region's id is the time at which it was made.
-      const auto made = static_cast<Timestamp>(record.id);
-      const std::string row = fmt::format("{},{},{}", name, record.rows.start, made);
-      const auto put = [&](std::string_view qualifier, const auto& value) {
-        const std::string text = fmt::format("{}", value);
-        Entry entry = Entry::Of(EntryType::kPut, row, qualifier);
-        entry.marked = true;
-        entry.value = text;
-        body.Clear();
-        EncodeBody(entry, body);
-        memstore->Add(family, row, body.view(), std::max(made, record.clock_floor));
-      };
-      put("table", name);
-      put("start", record.rows.start);
-      put("end", record.rows.stop);
-      put("server", regions[index].server);
-      put("epoch", record.epoch);
-      put("files", regions[index].files);
-      put("bytes", regions[index].bytes);
-    }
+  for (const RegionSummary& region : regions) {
+    const std::string row = fmt::format("{},{},{}", region.table, region.info.start, static_cast<uint64_t>(region.id));
+    const auto put = [&](std::string_view qualifier, const auto& value) {
+      const std::string text = fmt::format("{}", value);
+      Entry entry = Entry::Of(EntryType::kPut, row, qualifier);
+      entry.marked = true;
+      entry.value = text;
+      body.Clear();
+      EncodeBody(entry, body);
+      memstore->Add(family, row, body.view(), region.changed);
+    };
+    put("table", region.table);
+    put("start", region.info.start);
+    put("end", region.info.stop);
+    put("server", region.info.server);
+    put("epoch", region.epoch);
+    put("files", region.info.files);
+    put("bytes", region.info.bytes);
   }
   auto state = std::make_shared<TableState>(stored);
   state->EditRegion(*stored.regions.front()->record).first.memstores = {memstore};

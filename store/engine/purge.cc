@@ -19,7 +19,7 @@ bool HoldsOnlyLive(const Core& core, const Snapshot& snapshot, const TableView& 
     }
   }
   const auto state = std::make_shared<const TableState>(snapshot.state);
-  const auto scanner = MakeRawScanner({core.files(), state, &state->schema(), {snapshot.taken, snapshot.taken}}, {});
+  const auto scanner = MakeRawScanner({core.files(), state, &state->schema(), {snapshot.Time(), snapshot.Time()}}, {});
   while (const RawCell* cell = scanner->Next()) {
     const auto versions = present.Versions(cell->row, {std::string(cell->family), std::string(cell->qualifier)});
     const auto is_it = [&](const Version& it) { return it.timestamp == cell->timestamp && it.commit == cell->commit; };
@@ -71,21 +71,18 @@ void Purge(Core& core, Upkeep& upkeep, TableId table_id) {
   upkeep.collector.RollLog();
   upkeep.flusher.FlushAll();
   core.packs().CloseAll();
-  const auto first_new_file = static_cast<FileId>(core.clock().Tick());
+  std::set<FileId> old_files;
+  for (const auto& purged : tables) {
+    std::ranges::copy(core.files()->LeasedFor(purged->id()), std::inserter(old_files, old_files.end()));
+  }
   upkeep.compactor.Compact(table, [&](const Compactor::Subject& it) {
     return Compactor::Plan{
         .files = it.store.files.size(), .keep_history = false, .sweep = true, .vacate = [&](const Pack& pack) {
-          return pack.lease().id() < first_new_file;
+          return old_files.contains(pack.lease().id());
         }};
   });
   const Timestamp now = core.clock().Tick();
-  std::set<FileId> old_files;
-  for (const auto& purged : tables) {
-    upkeep.history.CloseWindow(purged, now);
-    for (const FileId file : core.files()->LeasedFor(purged->id())) {
-      if (file < first_new_file) old_files.insert(file);
-    }
-  }
+  for (const auto& purged : tables) upkeep.history.CloseWindow(purged, now);
   upkeep.collector.Collect();
   CheckReleased(core, *table, std::move(old_files));
   upkeep.collector.DeleteGarbage();

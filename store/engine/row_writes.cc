@@ -42,17 +42,19 @@ bool NeedsNewFamily(const Mutation& mutation, const TableSchema& schema) {
   });
 }
 
-MutationResult PlanAndCommit(Core& core, Table& table, const ViewBasis& basis, const Mutation& mutation, Batch& batch) {
+MutationResult PlanAndCommit(Core& core, Table& table, const ViewBasis& basis, const Mutation& mutation,
+                             const Rider& rider, Batch& batch) {
   Planner planner(core, table, basis, mutation.row, mutation.keep_directories, batch);
   for (const Condition& condition : mutation.conditions) planner.Check(condition);
   planner.Apply(mutation.operations);
   planner.Finish();
+  if (rider) rider(batch, planner.counters());
   return std::move(planner).Result(batch.items().empty() ? basis.point.now : core.Commit(batch));
 }
 
 }  // namespace
 
-MutationResult Mutate(Core& core, Upkeep& upkeep, TableId table_id, const Mutation& mutation) {
+MutationResult Mutate(Core& core, Upkeep& upkeep, TableId table_id, const Mutation& mutation, const Rider& rider) {
   const auto table = core.UserTable(table_id);
   const Cost cost = CostOf(mutation);
   return upkeep.Write(cost.bytes, cost.kind, [&] {
@@ -60,7 +62,7 @@ MutationResult Mutate(Core& core, Upkeep& upkeep, TableId table_id, const Mutati
     {
       const std::lock_guard lock(table->RowLock(mutation.row));
       const ViewBasis basis = core.Present(table_id);
-      if (!NeedsNewFamily(mutation, *basis.schema)) return PlanAndCommit(core, *table, basis, mutation, batch);
+      if (!NeedsNewFamily(mutation, *basis.schema)) return PlanAndCommit(core, *table, basis, mutation, rider, batch);
     }
     const TableLock lock(*table);
     ViewBasis basis = core.Present(table_id);
@@ -70,12 +72,12 @@ MutationResult Mutate(Core& core, Upkeep& upkeep, TableId table_id, const Mutati
       batch.Change(table,
                    [&](TableState& state, Timestamp commit) { DeclareFamilies(mutation, state.EditSchema(commit)); });
     }
-    return PlanAndCommit(core, *table, basis, mutation, batch);
+    return PlanAndCommit(core, *table, basis, mutation, rider, batch);
   });
 }
 
 MutationResult MoveCell(Core& core, const CellAddress& from, const CellAddress& to, IfExists if_exists,
-                        std::span<const Operation> first) {
+                        std::span<const Operation> first, const Rider& rider) {
   const auto source_table = core.UserTable(from.table);
   const auto target_table = core.UserTable(to.table);
   const TableLock lock(source_table->RowLock(from.row), target_table->RowLock(to.row));
@@ -105,6 +107,7 @@ MutationResult MoveCell(Core& core, const CellAddress& from, const CellAddress& 
   source.Apply(std::array{Operation(DeleteColumn{from.column})});
   source.Finish();
   target.Finish();
+  if (rider) rider(batch, {});
   return std::move(target).Result(core.Commit(batch));
 }
 

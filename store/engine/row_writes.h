@@ -7,8 +7,8 @@ namespace cellfs {
 
 // As the functions of Database with these names.
 
-MutationResult Mutate(Core& core, Upkeep& upkeep, TableId table, const Mutation& mutation);
+MutationResult Mutate(Core& core, Upkeep& upkeep, TableId table, const Mutation& mutation, const Rider& rider = {});
 MutationResult MoveCell(Core& core, const CellAddress& from, const CellAddress& to, IfExists if_exists,
-                        std::span<const Operation> first);
+                        std::span<const Operation> first, const Rider& rider = {});
 
 }  // namespace cellfs

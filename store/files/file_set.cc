@@ -2,18 +2,29 @@
 
 #include <utility>
 
+#include "store/model/error.h"
+
 namespace cellfs {
+
+FileName FileSet::NewName(FileKind kind) {
+  if (series_ == FileSeries{} || kind == FileKind::kLog) return {static_cast<FileId>(clock_.Tick()), kind};
+  const uint64_t number = ++named_;
+  if (number >> kBitsWithinSeries != 0) {
+    throw Error(Fault::kNoSpace, "this server has used up its file names").WithRemedy("restart it");
+  }
+  return {static_cast<FileId>((static_cast<uint64_t>(series_) << kBitsWithinSeries) | number), kind};
+}
 
 bool FileSet::IsLeased(FileId id) const {
   const std::lock_guard lock(mutex_);
   return leased_.contains(id);
 }
 
-std::vector<FileId> FileSet::LeasedFor(TableId table) const {
+std::vector<FileId> FileSet::LeasedFor(std::optional<TableId> table) const {
   const std::lock_guard lock(mutex_);
   std::vector<FileId> ids;
   for (const auto& [id, leased] : leased_) {
-    if (leased.table == table) ids.push_back(id);
+    if (!table || leased.table == table) ids.push_back(id);
   }
   return ids;
 }
@@ -25,9 +36,17 @@ std::vector<FileName> FileSet::TakeGarbage() {
 
 void FileSet::AddGarbage(const FileName& name) {
   const std::lock_guard lock(mutex_);
-  leased_.erase(name.id);
   garbage_.push_back(name);
   if (notify_) notify_();
+}
+
+void FileSet::EndLease(const FileName& name) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (--leased_.at(name.id).leases > 0) return;
+    leased_.erase(name.id);
+  }
+  AddGarbage(name);
 }
 
 void FileSet::AskForUpkeep() const {
@@ -54,11 +73,11 @@ void FileSet::RegisterPack(FileId id, const std::shared_ptr<Pack>& pack) {
 FileLease::FileLease(std::shared_ptr<FileSet> files, const FileName& name, TableId table)
     : files_(std::move(files)), name_(name), text_(name.ToString()) {
   const std::lock_guard lock(files_->mutex_);
-  files_->leased_.try_emplace(name.id, FileSet::Leased{table});
+  ++files_->leased_.try_emplace(name.id, FileSet::Leased{table}).first->second.leases;
 }
 
 FileLease::~FileLease() {
-  if (files_) files_->AddGarbage(name_);
+  if (files_) files_->EndLease(name_);
 }
 
 }  // namespace cellfs

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -16,21 +18,32 @@ namespace cellfs {
 
 class Pack;
 
+// The high bits of a file's id. Such ids are all below those that the clock gives. 0 is for ids from the clock.
+enum class FileSeries : uint32_t {};
+inline constexpr int kBitsWithinSeries = 28;
+inline constexpr FileSeries kEndOfSeries{1 << 22};
+
+constexpr FileSeries SeriesOf(FileId id) {
+  const uint64_t series = static_cast<uint64_t>(id) >> kBitsWithinSeries;
+  return static_cast<FileSeries>(series < static_cast<uint64_t>(kEndOfSeries) ? series : 0);
+}
+
 // The store files and packs of one store. Nothing deletes them directly: whatever needs a file holds its lease,
 // and a file whose lease has ended waits here for the collector.
 class FileSet {
  public:
-  FileSet(std::shared_ptr<Disk> disk, WallClock wall, uint64_t cache_budget)
-      : disk_(std::move(disk)), clock_(std::move(wall)), cache_(cache_budget) {}
+  FileSet(std::shared_ptr<Disk> disk, WallClock wall, uint64_t cache_budget, FileSeries series = {})
+      : disk_(std::move(disk)), clock_(std::move(wall)), cache_(cache_budget), series_(series) {}
 
   [[nodiscard]] Disk& disk() const { return *disk_; }
   [[nodiscard]] HybridClock& clock() { return clock_; }
   [[nodiscard]] BlockCache& cache() { return cache_; }
 
-  FileName NewName(FileKind kind) { return {static_cast<FileId>(clock_.Tick()), kind}; }
+  FileName NewName(FileKind kind);
 
   [[nodiscard]] bool IsLeased(FileId id) const;
-  [[nodiscard]] std::vector<FileId> LeasedFor(TableId table) const;
+  // Those of one table, or of all.
+  [[nodiscard]] std::vector<FileId> LeasedFor(std::optional<TableId> table) const;
   std::vector<FileName> TakeGarbage();
   void AddGarbage(const FileName& name);
   // `notify` is called, from any thread, when garbage appears or a reader calls AskForUpkeep.
@@ -46,11 +59,16 @@ class FileSet {
   struct Leased {
     TableId table{};
     std::weak_ptr<Pack> pack;
+    size_t leases = 0;
   };
+
+  void EndLease(const FileName& name);
 
   std::shared_ptr<Disk> disk_;
   HybridClock clock_;
   BlockCache cache_;
+  FileSeries series_;
+  std::atomic<uint64_t> named_ = 0;
 
   mutable std::mutex mutex_;
   std::unordered_map<FileId, Leased> leased_;
@@ -58,7 +76,7 @@ class FileSet {
   std::function<void()> notify_;
 };
 
-// The one lease of a file. Whatever owns it is shared instead.
+// A lease of a file. Whatever owns it is shared, so a file has a second only if two regions have each brought one.
 class FileLease {
  public:
   // Every file holds the data of one table.

@@ -120,6 +120,7 @@ Extent PackWriter::Write(TableId table, std::string_view bytes) {
     pieces.emplace_back(reinterpret_cast<const char*>(&checksums[index]), sizeof(uint64_t));
   }
   open.file->Append(pieces);
+  open.file->Flush();
   open.pack->size_ += FramedSize(bytes.size());
 
   Extent extent{open.pack, chunk, 0, bytes.size()};

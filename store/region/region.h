@@ -51,7 +51,7 @@ struct Store {
 // A region's row in meta.
 struct RegionRecord {
   RegionId id{};
-  uint64_t epoch = 1;  // Of its owner.
+  uint64_t epoch = 1;  // Of its owner. 0 if it only stands for rows that other servers hold.
   RowRange rows;
   Timestamp flushed = 0;       // The files hold every logged commit up to this one.
   Timestamp clock_floor = 0;   // Its last commit in a file.
@@ -59,6 +59,7 @@ struct RegionRecord {
   Timestamp rows_changed = 0;  // When a row last came or went.
   std::vector<Store> stores;
 
+  [[nodiscard]] bool elsewhere() const { return epoch == 0; }
   [[nodiscard]] const Store* FindStore(FamilyId family) const;
   Store& StoreFor(FamilyId family);
   [[nodiscard]] uint64_t LiveBytes() const;

@@ -70,4 +70,10 @@ std::pair<Region&, RegionRecord&> TableState::EditRegion(const RegionRecord& exp
   return {*region, *record};
 }
 
+Timestamp Snapshot::Time() const {
+  Timestamp time = taken;
+  for (const auto& region : state.regions) time = std::max(time, region->record->clock_floor);
+  return time;
+}
+
 }  // namespace cellfs

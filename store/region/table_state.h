@@ -41,6 +41,9 @@ struct TableState {
 struct Snapshot {
   Timestamp taken = 0;
   TableState state;  // One schema, and regions without MemStores or history.
+
+  // When it is read. Each server of a cluster freezes its regions a moment after the master has named the snapshot.
+  [[nodiscard]] Timestamp Time() const;
 };
 
 }  // namespace cellfs

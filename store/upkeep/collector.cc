@@ -47,9 +47,11 @@ void Collector::Checkpoint() {
   if (old_logs_.empty()) return;
   Root root = root_;
   TableStates tables;
+  Notes notes;
   core_.Pause([&](const Core::Still& still) {
     root.checkpoint = still.time;
     root.first_log = still.log;
+    notes = core_.AllNotes();
     for (const auto& [table, state] : core_.AllTables()) {
       tables[table->id()] = state;
       for (const auto& region : state->regions) {
@@ -59,7 +61,7 @@ void Collector::Checkpoint() {
   });
   if (root.first_log == old_logs_.begin()->first) return;
 
-  const std::shared_ptr<StoreFile> meta_file = WriteMetaFile(tables, core_.files());
+  const std::shared_ptr<StoreFile> meta_file = WriteMetaFile(tables, core_.files(), notes);
   core_.MakeDurable({&meta_file, 1});
   core_.log().Sync();
   root.meta_file = meta_file->lease().id();

@@ -60,8 +60,11 @@ void History::Forget(const std::shared_ptr<Table>& table, Timestamp time) {
 void History::CloseWindow(const std::shared_ptr<Table>& table, Timestamp time) {
   core_.Commit(table, [time](TableState& state, Timestamp) {
     ForgetInState(state, time);
-    Timestamp& horizon = state.EditRegion(*state.regions.front()->record).second.horizon;
-    horizon = std::max(horizon, time);
+    // In each, since they may part.
+    for (const auto& region : std::vector(state.regions)) {
+      Timestamp& horizon = state.EditRegion(*region->record).second.horizon;
+      horizon = std::max(horizon, time);
+    }
   });
 }
 
@@ -73,7 +76,8 @@ Timestamp History::Expire() {
     const Duration window = state->schema().info.settings.rewind;
     Forget(table, std::max(now - window.count(), state->Horizon()));
     const auto left = core_.StateOf(*table);
-    next = std::min({next, After(OldestPast(*left), window), ExpireSchemas({table, left}, catalog_window, now)});
+    next = std::min(next, After(OldestPast(*left), window));
+    if (!core_.options().replica) next = std::min(next, ExpireSchemas({table, left}, catalog_window, now));
   }
   return next;
 }
