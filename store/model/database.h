@@ -67,6 +67,7 @@ struct Traits {
   Duration timestamp_unit{1};
   // A listing of a whole table fails past this many rows.
   std::optional<uint64_t> most_listed_rows;
+  uint64_t largest_value = kMaxValueSize;
 };
 
 // What a back end provides. Any thread may call any function at any time. Failures are thrown as Error,
@@ -117,6 +118,8 @@ class Database {
   virtual std::unique_ptr<Import> BeginImport(TableId id, const Attributes& attributes) = 0;
   // Throws now if there is no room for a write of this size.
   virtual void CheckRoom(uint64_t bytes) = 0;
+  // Throws now if a put to this cell would be refused. For an open, since shells ignore a failed close.
+  virtual void CheckPut(const CellAddress& /*cell*/, std::optional<Timestamp> /*timestamp*/) {}
   virtual void Sync() = 0;
 
   // Atomically puts the newest value of `from` at `to`, after the operations in `first`, and deletes `from`.

@@ -25,6 +25,9 @@ struct TimeRange {
   bool operator==(const TimeRange&) const = default;
 };
 
+// How much the caller will look at. A back end may leave out the rest.
+enum class ScanDetail : uint8_t { kRowKeys, kCellKeys, kValues };
+
 // Filters apply first, then the order, then the limit.
 struct ScanSpec {
   std::string start;                  // Inclusive.
@@ -36,6 +39,7 @@ struct ScanSpec {
   bool all_versions = false;    // Otherwise the newest within `times`.
   bool empty_rows = false;      // Also rows that hold nothing but directories; with `columns`, those families'.
   std::string first_qualifier;  // Passes over the qualifiers below it, in every family.
+  ScanDetail detail = ScanDetail::kValues;
 
   static ScanSpec OfRow(std::string_view row) { return {.start = std::string(row), .stop = std::string(row) + '\0'}; }
   // Narrows the range to the rows that begin with `prefix`.

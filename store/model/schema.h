@@ -60,6 +60,7 @@ struct TableInfo {
   Timestamp changed = 0;
   TableSettings settings;
   std::vector<Family> families;  // By name.
+  bool families_hidden = false;  // The user may read the rows and not the schema, so `families` is empty.
 
   [[nodiscard]] const Family* FindFamily(std::string_view family) const;
 };

@@ -33,6 +33,13 @@ class TableView {
   // No family means the row's own directory.
   [[nodiscard]] virtual std::optional<Directory> GetDirectory(std::string_view row,
                                                               std::optional<std::string_view> family) const = 0;
+  // In order, at least the families in which the row has a directory.
+  [[nodiscard]] virtual std::vector<std::string> PossibleFamilies(std::string_view /*row*/) const {
+    std::vector<std::string> names;
+    names.reserve(info().families.size());
+    for (const Family& family : info().families) names.push_back(family.name);
+    return names;
+  }
 
   // A scanner may outlive its view.
   [[nodiscard]] virtual std::unique_ptr<Scanner> Scan(ScanSpec spec) const = 0;
