@@ -8,9 +8,10 @@
 namespace cellfs {
 namespace {
 
-// In the spool, a qualifier begins with its family's number, and a plain write has this timestamp.
+// In the spool, a qualifier begins with its family's number, and an odd step marks a plain write.
 constexpr size_t kFamilyPrefix = sizeof(uint16_t);
-constexpr Timestamp kPlain = -2;
+
+bool IsPlain(const Entry& spooled) { return (spooled.sequence.step & 1) != 0; }
 
 // The entries of one column, which arrive latest first and leave with steps that count up from zero.
 class PendingColumn {
@@ -21,12 +22,12 @@ class PendingColumn {
 
   // No more than `versions` plain writes in a row can matter.
   void Add(const Entry& entry, uint32_t versions) {
-    if (entry.type == EntryType::kPut && entry.timestamp >= 0) {
+    if (entry.type == EntryType::kPut && !IsPlain(entry)) {
       while (!dated_.empty() && dated_.back().timestamp <= entry.timestamp) dated_.pop_back();
       dated_.push_back({offsets_.size(), entry.timestamp});
     }
     if (plain_run_ >= versions) return;
-    plain_run_ = entry.timestamp == kPlain && entry.ttl == Duration::zero() ? plain_run_ + 1 : 0;
+    plain_run_ = IsPlain(entry) && entry.ttl == Duration::zero() ? plain_run_ + 1 : 0;
     offsets_.push_back(bodies_.size());
     EncodeBody(entry, bodies_);
     Decoder in(bodies_.view());
@@ -43,6 +44,7 @@ class PendingColumn {
         Decoder in(bodies_.view().substr(offsets_[index]));
         DecodeBody(in, 0, 0, first_);
       }
+      if (IsPlain(first_)) first_.timestamp = kAtCommit;
       first_.sequence.step = offsets_.size() - 1 - index;
       emit(first_, highest == dated_.end() ? kAtCommit : highest->timestamp);
     }
@@ -127,8 +129,7 @@ void Loader::Add(ImportFamily family, Entry entry, ValueView value) {
   qualifier_.Fixed(static_cast<uint16_t>(family));
   qualifier_.Raw(entry.qualifier);
   entry.qualifier = qualifier_.view();
-  entry.sequence = {0, next_step_};
-  if (entry.timestamp == kAtCommit) entry.timestamp = kPlain;
+  entry.sequence = {0, (2 * next_step_) + (entry.timestamp == kAtCommit ? 1 : 0)};
   spool_.Add(entry);
   ++next_step_;
 }
@@ -218,7 +219,6 @@ void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink&
     const Lane& lane = lanes[static_cast<size_t>(family)];
     entry.row = row;
     entry.qualifier.remove_prefix(kFamilyPrefix);
-    if (entry.timestamp == kPlain) entry.timestamp = kAtCommit;
     if (entry.timestamp == kAtCommit && entry.type == EntryType::kPut) {
       last_plain_step_ = std::max(last_plain_step_.value_or(0), entry.sequence.step);
       lane.MakeNewest(entry, basis, *region, to_pass, inherited);

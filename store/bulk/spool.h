@@ -15,7 +15,7 @@ class Spool {
       : files_(std::move(files)), table_(table), budget_(budget), shared_use_(shared_use) {}
   ~Spool() { shared_use_ -= counted_; }
 
-  // The entry has commit 0, a step higher than any before, and an explicit timestamp. Its packs must stay in use.
+  // The entry has commit 0 and a step higher than any before. Its packs must stay in use.
   void Add(const Entry& entry);
   // A cursor at the first entry, which can only step forward. Nothing may be added while it lives.
   [[nodiscard]] std::unique_ptr<Cursor> Open();
