@@ -47,8 +47,12 @@ std::shared_ptr<Pack> Pack::Open(const std::shared_ptr<FileSet>& files, FileId i
 }
 
 void Pack::Read(const Chunk& chunk, uint64_t offset, std::span<char> out) const {
-  if (const auto damage = ReadChunk(lease_.files().disk(), lease_.name(), chunk, offset, out)) {
-    throw Error(Fault::kIo, "{} is damaged at byte {}: its checksum fails", lease_.name(), *damage)
+  ReadFromPack(lease_.files().disk(), lease_.name(), chunk, offset, out);
+}
+
+void ReadFromPack(Disk& disk, const std::string& pack, const Chunk& chunk, uint64_t offset, std::span<char> out) {
+  if (const auto damage = ReadChunk(disk, pack, chunk, offset, out)) {
+    throw Error(Fault::kIo, "{} is damaged at byte {}: its checksum fails", pack, *damage)
         .WithRemedy("unmount and run 'cellfs check'");
   }
 }

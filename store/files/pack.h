@@ -39,6 +39,8 @@ class Pack final : public ChunkSource {
   bool sync_failed_ = false;
 };
 
+// From the pack of this name, which need not be in use.
+void ReadFromPack(Disk& disk, const std::string& pack, const Chunk& chunk, uint64_t offset, std::span<char> out);
 // Reads the whole extent to find out. Throws if it cannot be read.
 bool ChecksumsHold(Disk& disk, const StoredExtent& extent);
 
