@@ -30,7 +30,7 @@ def decode(output):
 class Job:
     """A bash script in a process group of its own. It stops at the first command that fails."""
 
-    def __init__(self, script, cwd, user=None):
+    def __init__(self, script, cwd, user, environment):
         self.script = script
         self._stdout = tempfile.TemporaryFile()
         self._stderr = tempfile.TemporaryFile()
@@ -39,7 +39,7 @@ class Job:
         self._process = subprocess.Popen(
             ["bash", "-eu", "-o", "pipefail", "-c", f'cd "$1"; shift; {script}', "bash", cwd],
             stdin=subprocess.DEVNULL, stdout=self._stdout, stderr=self._stderr,
-            env=ENVIRONMENT, umask=0o022, start_new_session=True, **identity)
+            env=ENVIRONMENT | environment, umask=0o022, start_new_session=True, **identity)
 
     def running(self):
         return self._process.poll() is None
@@ -62,26 +62,30 @@ class Job:
         assert not SANITIZER_REPORT.search(result.stderr), result.stderr
         return result
 
+    def succeed(self, timeout=TIMEOUT):
+        """The output of a script that must succeed."""
+        result = self.finish(timeout)
+        assert result.returncode == 0, f"{self.script}\nexit {result.returncode}: {result.stderr}"
+        return result.stdout
+
 
 class Shell:
     """Runs scripts in one directory, with cellfs on the PATH."""
 
     def __init__(self, cwd):
         self.cwd = cwd
+        self.environment = {}
         self._jobs = []
 
     def start(self, script, user=None):
-        self._jobs.append(Job(script, self.cwd, user))
+        self._jobs.append(Job(script, self.cwd, user, self.environment))
         return self._jobs[-1]
 
     def run(self, script, user=None, timeout=TIMEOUT):
         return self.start(script, user).finish(timeout)
 
-    def sh(self, script, **how):
-        """The output of a script that must succeed."""
-        result = self.run(script, **how)
-        assert result.returncode == 0, f"{script}\nexit {result.returncode}: {result.stderr}"
-        return result.stdout
+    def sh(self, script, user=None, timeout=TIMEOUT):
+        return self.start(script, user).succeed(timeout)
 
     def lines(self, script, **how):
         return self.sh(script, **how).splitlines()
@@ -113,10 +117,10 @@ class Mount(Shell):
         self._log = root.with_suffix(".stderr")
 
     def mount(self):
-        command = [CELLFS, "mount", "-f", self.store, self.root, *(["-o", self.options] if self.options else [])]
+        command = [CELLFS, "mount", "-f", str(self.store), self.root, *(["-o", self.options] if self.options else [])]
         with self._log.open("wb") as log:
-            self.daemon = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, env=ENVIRONMENT, umask=0o022)
+            self.daemon = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log,
+                                           env=ENVIRONMENT | self.environment, umask=0o022)
         answered, _, _ = select.select([self.daemon.stdout], [], [], TIMEOUT)
         assert answered and self.daemon.stdout.readline(), f"cellfs did not mount: {self.log()}"
         return self
@@ -157,6 +161,9 @@ class Mount(Shell):
                 self.daemon.kill()
                 self.daemon.wait(TIMEOUT)
 
+    def check(self):
+        Job(f"cellfs check '{self.store}'", "/", None, self.environment).succeed()
+
     def log(self):
         return decode(self._log.read_bytes())
 
@@ -170,8 +177,8 @@ class Mount(Shell):
         path.write_bytes(value.encode() if isinstance(value, str) else value)
         return path
 
-    def load(self, table, values):
-        """Stores each row's value in the column f:q, in one import."""
+    def load(self, table, values, spread=True):
+        """Stores each row's value in the column f:q, in one import. A cluster spreads a new table over its servers."""
         (self.default / table).mkdir(exist_ok=True)
         records = (json.dumps({"row": row, "f:q": value}) + "\n" for row, value in values.items())
         (self.default / table / "@import.jsonl").write_text("".join(records))
@@ -192,20 +199,23 @@ class Mount(Shell):
         lines = (self.default / table / "@regions").read_text().splitlines()
         return [tuple(line.split("\t")[:2]) for line in lines[1:]]
 
+    def store_files(self, pattern):
+        """The size of each of the store's files."""
+        return sizes_below(self.store, pattern)
+
+    def read_store_file(self, file):
+        return file.read_bytes()
+
     def files_holding(self, marker, pattern="*"):
         """The files of the store in which these bytes occur."""
         found = []
-        for file in self.store.glob(pattern):
+        for file in self.store_files(pattern):
             with contextlib.suppress(FileNotFoundError):
-                found += [file] if marker in file.read_bytes() else []
+                found += [file] if marker in self.read_store_file(file) else []
         return found
 
     def store_size(self, pattern="*"):
-        size = 0
-        for file in self.store.glob(pattern):
-            with contextlib.suppress(FileNotFoundError):
-                size += file.stat().st_size
-        return size
+        return sum(self.store_files(pattern).values())
 
     def process_figure(self, file, name):
         """A number from one of the daemon's files in /proc."""
@@ -223,6 +233,14 @@ class Mount(Shell):
         return sum(float(value) for has, value in samples if all(f'{k}="{v}"' in has for k, v in labels.items()))
 
 
+def sizes_below(folder, pattern):
+    sizes = {}
+    for file in (Path(parent, name) for parent, _, names in os.walk(folder) for name in names):
+        with contextlib.suppress(FileNotFoundError):
+            sizes |= {file: file.stat().st_size} if file.match(pattern) else {}
+    return sizes
+
+
 def mounts_below(folder):
     """The mount points in a folder, the innermost and latest first."""
     points = [line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()]
@@ -231,10 +249,12 @@ def mounts_below(folder):
 
 
 def wait_until(condition, what, timeout=60):
+    """The first true value that `condition` gives."""
     deadline = time.monotonic() + timeout
-    while not condition():
+    while not (value := condition()):
         assert time.monotonic() < deadline, f"waited {timeout} s for this: {what}"
         time.sleep(0.05)
+    return value
 
 
 def now():

@@ -21,7 +21,7 @@ def settings(fs):
 
 @pytest.fixture
 def loaded(fs):
-    fs.load("t", ROWS)
+    fs.load("t", ROWS, spread=False)
     return fs
 
 
@@ -144,6 +144,7 @@ def test_stats_are_prometheus_text_and_count_requests(loaded):
         assert line.startswith("#") or {sample[1], re.sub("_(bucket|sum|count)$", "", sample[1])} & set(types), line
 
 
+@pytest.mark.embedded("a mount of a cluster has no log, and finds no orphans")
 def test_old_logs_and_orphaned_files_are_removed(fs):
     fs.sh("mkdir -p t/@families/f; echo none > t/@families/f/compression")
     fs.put("t/r/f/q", "in the log")

@@ -46,7 +46,7 @@ def test_a_reader_always_finds_a_whole_file_while_it_is_replaced(fs):
 
 def test_flushes_splits_and_merges_change_no_answer_under_load(mount):
     fs = mount("memory=16M")
-    fs.load("t", {f"{row:03}": "0\n" for row in range(400)})
+    fs.load("t", {f"{row:03}": "0\n" for row in range(400)}, spread=False)
     together(fs, 6, """case $me in
         [0-3]) for round in 1 2 3; do for row in $(seq -w $me 4 399); do
                  read -r old < t/$row/f/q; echo $((old + 1)) > t/$row/f/q

@@ -62,7 +62,7 @@ def repeat_until_killed(action, done):
             raise
 
 
-def test_kill_9_loses_no_closed_write(mount, shell, request):
+def test_kill_9_loses_no_closed_write(mount, request):
     fs = mount("memory=16M")
     fs.sh("mkdir t && echo 64K > t/@settings/region_size && echo 2s > t/@settings/rewind")
     writers = [Writer(fs.default / "t", number) for number in range(4)]
@@ -87,7 +87,7 @@ def test_kill_9_loses_no_closed_write(mount, shell, request):
         for writer in writers:
             writer.check()
     fs.unmount()
-    shell.sh("cellfs check store")
+    fs.check()
 
 
 def test_a_write_that_was_not_closed_leaves_the_old_value(fs):

@@ -6,6 +6,7 @@ import pytest
 
 from harness import describe, refused
 
+pytestmark = pytest.mark.embedded("these damage and salvage the files of a local store")
 ROWS = {f"row{number:04}": f"new value of {number:04} " + "." * 200 for number in range(2000)}
 VICTIM = "row1000"
 

@@ -5,6 +5,8 @@ import os
 import random
 import time
 
+import pytest
+
 from harness import now, wait_until
 
 HOUR = 3600 * 10**6
@@ -59,6 +61,7 @@ def test_a_longer_ttl_revives_nothing(fs):
     assert fs.lines("ls t/r/f") == ["fresh"]
 
 
+@pytest.mark.unused_store
 def test_the_space_of_expired_cells_comes_back_without_a_command(fs):
     generator = random.Random(1)
     fs.sh("mkdir -p t/@families/f && echo 0 > t/@settings/rewind && echo 3s > t/@families/f/ttl")

@@ -13,6 +13,7 @@ from harness import refused
 MIB = 1 << 20
 
 
+@pytest.mark.unused_store
 def test_holes_read_as_zeros_and_take_no_space_up_to_the_limit(fs):
     cell = fs.put("t/r/f/q", "head")
     with cell.open("r+b", buffering=0) as file:

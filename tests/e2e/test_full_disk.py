@@ -7,6 +7,7 @@ import pytest
 
 from harness import now, refused, wait_until
 
+pytestmark = pytest.mark.embedded("these put a local store on a small disk")
 DISKS = {
     "tmpfs": "mount -t tmpfs -o size=64M none disk",
     "ext4": "truncate -s 64M image && mkfs.ext4 -q -m 0 image && mount -o loop image disk",

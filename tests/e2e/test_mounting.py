@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +45,7 @@ def test_unmount_clears_a_dead_mount(fs, shell, scratch):
     assert mounts_below(scratch) == []
 
 
+@pytest.mark.embedded("a cluster takes many mounts")
 def test_a_second_daemon_is_refused_and_names_the_first(fs, shell, scratch):
     assert str(fs.daemon.pid) in shell.fails("cellfs mount store second")
     assert mounts_below(scratch) == [fs.root]
@@ -59,6 +61,7 @@ def test_a_directory_that_is_no_store_is_refused_untouched(shell, scratch, name)
     assert mounts_below(scratch) == []
 
 
+@pytest.mark.embedded("it edits the store's ROOT file")
 def test_a_store_of_a_newer_format_is_refused_untouched(fs, shell):
     fs.unmount()
     with (fs.store / "ROOT").open("r+b") as root:
@@ -106,17 +109,18 @@ def test_the_daemon_stops_cleanly_when_told_to(fs, shell, stop):
 
 
 def test_a_read_only_mount_reads_all_and_changes_nothing(fs):
+    local = isinstance(fs.store, Path)  # The servers of a cluster go on with their upkeep.
     fs.put("t/r/f/flushed", "1")
     fs.ctl("t", "flush")
     fs.put("t/r/f/logged", "2")
     fs.kill()
-    before = describe(fs.store)
+    before = describe(fs.store) if local else {}
     fs.remount("ro")
     assert fs.sh("cat t/r/f/flushed t/r/f/logged") == "12"
     for change in ["echo x > t/r/f/logged", "rm t/r/f/logged", "mkdir t/s", "echo truncate > t/@ctl", "chmod 700 t"]:
         fs.fails(change, errno.EROFS)
     fs.unmount()
-    after = describe(fs.store)
+    after = describe(fs.store) if local else {}
     assert {**after, "LOCK": None} == {**before, "LOCK": None}
 
 

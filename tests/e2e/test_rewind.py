@@ -133,6 +133,7 @@ def test_a_removed_namespace_is_found_from_the_root(fs):
     assert fs.sh(f"cd ..; cp -a @at={time}/n .; cat n/t/r/f/q") == "back\n"
 
 
+@pytest.mark.unused_store
 def test_stats_show_the_space_that_history_holds(fs):
     fs.sh("mkdir -p t/r/f; for i in $(seq 100); do head -c 10000 /dev/urandom > t/r/f/q; done; echo compact > t/@ctl")
     assert fs.stat("cellfs_history_bytes", table="t") > 900_000

@@ -3,6 +3,8 @@
 import errno
 import random
 
+import pytest
+
 from harness import describe
 
 
@@ -43,6 +45,7 @@ def test_a_name_used_again_shows_the_new_snapshot(fs):
         assert fs.sh("mkdir t/@snapshots/s; cat t/@snapshots/s/r/f/q; rmdir t/@snapshots/s") == value
 
 
+@pytest.mark.unused_store
 def test_snapshots_copy_no_data(fs):
     fs.load("t", {str(row): random.Random(row).randbytes(1000).hex() for row in range(3000)})
     fs.ctl("t", "compact")
