@@ -66,6 +66,9 @@ class CellNode : public Node {
     ~Unloader() { node.UnloadIfUnused(); }
   };
 
+  static Writer& WriterOf(Handle& handle);
+  static void CheckSize(Call& call, uint64_t size);
+
   // With the lock, all of these.
   [[nodiscard]] bool IsTracked() const { return !timestamp() && family().IsLive(); }
   [[nodiscard]] OpenCell::Target TargetOf(Call& call) const;
@@ -86,7 +89,16 @@ class CellNode : public Node {
   void Commit(Call& call, Writer* writer);
   // Runs a change of the draft or its commit. If that fails, the previous value comes back.
   template <typename Action>
-  void Attempt(Call& call, Writer& writer, const Action& action);
+  void Attempt(Call& call, Writer& writer, const Action& action) {
+    ++changes_;
+    try {
+      action();
+    } catch (const Error& error) {
+      Undo(call, writer, error);
+      throw;
+    }
+  }
+  void Undo(Call& call, Writer& writer, const Error& cause);
   void DropKernelCache(Call& call);
 
   InterruptibleMutex mutex_;

@@ -48,6 +48,7 @@ std::optional<Directory> FamilyNode::Describe(Call& call) {
 void FamilyNode::List(Call& call, std::optional<std::string_view> after, const EntrySink& sink) {
   auto spec = scope().RowSpec(call.tree.database, row().key(), key());
   if (!spec) return;
+  spec->detail = ScanDetail::kCellKeys;
   if (after) spec->first_qualifier = std::string(*after) + '\0';
   // Before the view, so that a cell that commits meanwhile is in one of the two.
   const std::map<std::string, uint64_t> new_cells = call.tree.new_cells.In(*this);

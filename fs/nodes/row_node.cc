@@ -12,7 +12,7 @@ std::optional<Directory> RowNode::Describe(Call& call) {
 void RowNode::List(Call& call, std::optional<std::string_view> after, const EntrySink& sink) {
   const Scope& scope = table().scope();
   const auto view = scope.Open(call.tree.database);
-  for (const auto& [name, settings] : view->info().families) {
+  for (const std::string& name : view->PossibleFamilies(key())) {
     if (after && name <= *after) continue;
     const auto family = scope.GetDirectory(call.tree.database, *view, key(), name);
     if (family && !sink({NameOfKey(name, KeyKind::kRow), name, S_IFDIR, InodeOf(name, family->attributes)})) return;

@@ -22,7 +22,7 @@ std::vector<ColumnFilter> ParseColumns(std::string_view list, const TableInfo& t
     const std::string_view column(part.begin(), part.end());
     const size_t colon = column.find(':');
     ColumnFilter& filter = filters.emplace_back(ColumnFilter{SchemaKeyOfName(column.substr(0, colon))});
-    if (!table.FindFamily(filter.family)) {
+    if (!table.families_hidden && !table.FindFamily(filter.family)) {
       throw Error(Fault::kNotFound, "the table has no family {}", Quoted(filter.family))
           .WithRemedy("list families as FAMILY and columns as FAMILY:QUALIFIER, with commas between");
     }
@@ -42,7 +42,7 @@ std::optional<std::string> RowOfName(std::string_view name,
                                      const std::function<std::shared_ptr<const TableView>()>& view) {
   auto key = KeyOfName(name, KeyKind::kRow);
   if (auto* whole = std::get_if<std::string>(&key)) return std::move(*whole);
-  ScanSpec spec{.empty_rows = true};
+  ScanSpec spec{.empty_rows = true, .detail = ScanDetail::kRowKeys};
   spec.KeepPrefix(std::get<ShortName>(key).prefix);
   const auto scanner = view()->Scan(spec);
   while (const auto row = scanner->NextRow()) {
@@ -57,6 +57,7 @@ std::optional<std::string> QualifierOfName(std::string_view name, std::string_vi
   if (auto* whole = std::get_if<std::string>(&key)) return std::move(*whole);
   ScanSpec spec = ScanSpec::OfRow(row);
   spec.columns = {{std::string(family)}};
+  spec.detail = ScanDetail::kCellKeys;
   spec.first_qualifier = std::get<ShortName>(key).prefix;
   const auto scanner = view()->Scan(spec);
   scanner->NextRow();
@@ -128,9 +129,11 @@ std::optional<ScanSpec> Scope::RowSpec(Database& database, std::string_view row,
 std::optional<Directory> Scope::GetDirectory(Database& database, const TableView& view, std::string_view row,
                                              std::optional<std::string_view> family) const {
   if (IsSelection()) {
-    const ScanSpec all = Spec(database);
-    const auto own = RowSpec(database, row, family);
-    if (row < all.start || (all.stop && row >= *all.stop) || !own || !view.Scan(*own)->NextRow()) return std::nullopt;
+    ScanSpec all = Spec(database);
+    auto own = RowSpec(database, row, family);
+    if (row < all.start || (all.stop && row >= *all.stop) || !own) return std::nullopt;
+    all.detail = own->detail = ScanDetail::kRowKeys;
+    if (!view.Scan(*own)->NextRow()) return std::nullopt;
     if (limit && !family) {
       const auto scanner = view.Scan(all);
       auto selected = scanner->NextRow();

@@ -52,7 +52,14 @@ class TableDirectory : public DirectoryNode {
   [[nodiscard]] virtual mode_t ChildType() const { return S_IFDIR; }
 
   [[nodiscard]] TableNode& table() const { return table_; }
-  [[nodiscard]] TableInfo Info(Call& call) const { return table_.scope().Open(call.tree.database)->info(); }
+  [[nodiscard]] TableInfo Info(Call& call) const {
+    TableInfo info = table_.scope().Open(call.tree.database)->info();
+    if (info.families_hidden) {
+      throw Error(Fault::kDenied, "you may read this table's rows, but not its schema")
+          .WithRemedy("that takes the CREATE or ADMIN grant");
+    }
+    return info;
+  }
   [[nodiscard]] TableId LiveTable() const {
     if (!table_.IsLive()) Refuse();
     return table_.scope().table;

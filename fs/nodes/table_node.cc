@@ -52,6 +52,7 @@ void TableNode::List(Call& call, std::optional<std::string_view> after, const En
   Database& database = call.tree.database;
   const auto view = scope_.Open(database);
   ScanSpec spec = scope_.Spec(database);
+  spec.detail = ScanDetail::kRowKeys;
   const std::optional<uint64_t> most = scope_.IsSelection() ? std::nullopt : call.tree.traits.most_listed_rows;
   if (most) spec.limit = std::min<uint64_t>(*most, INT64_MAX) + 1;
   // With a limit, a position begins with the number of rows listed so far.

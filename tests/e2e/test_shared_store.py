@@ -336,6 +336,22 @@ def test_a_whole_table_is_listed_only_up_to_a_limit(hbase):
     assert len(hbase.lines("ls t/@limit=100")) == 20 and hbase.sh("cat t/@count") == "20\n"
 
 
+def test_a_value_past_the_limit_of_the_back_end_is_refused_at_the_write(hbase):
+    hbase.put("t/r/f/q", "old")
+    for grow in ["head -c 1048577 /dev/zero > q", "head -c 1M /dev/zero >> q", "truncate -s 2M q", "fallocate -l 2M q"]:
+        hbase.fails(f"cd t/r/f; {grow}", errno.EFBIG)
+    assert hbase.versions("t/r/f/q") == ["old"]
+
+
+def test_a_new_cell_that_two_mounts_write_holds_one_whole_value(twins):
+    here, there = cells(twins)
+    with here.open("wb") as mine:
+        there.write_text("the other's")
+        assert here.exists()
+        mine.write(b"mine")
+    assert twins[1].versions("t/r/f/q") == ["mine", "the other's"]
+
+
 def test_help_tells_only_of_what_the_back_end_has(hbase):
     text = hbase.sh("cat ../@help @help t/@help t/r/@help t/r/f/@help t/@families/@help")
     assert "milliseconds" in text and "-o rw" in text

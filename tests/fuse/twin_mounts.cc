@@ -20,7 +20,11 @@ namespace {
 using std::filesystem::path;
 
 constexpr Traits kLikeCluster{.shared = true};
-constexpr Traits kLikeHBase{true, false, std::chrono::milliseconds(1), 20};
+constexpr Traits kLikeHBase{.shared = true,
+                            .keeps_attributes = false,
+                            .timestamp_unit = std::chrono::milliseconds(1),
+                            .most_listed_rows = 20,
+                            .largest_value = 1 << 20};
 
 class Client final : public ForwardingDatabase {
  public:
