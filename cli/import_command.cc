@@ -155,6 +155,7 @@ class Progress {
   std::chrono::steady_clock::time_point next_;
 };
 
+// Empty also if HBase does not let the user read the schema.
 std::vector<std::string> FamiliesOf(const path& table) {
   std::error_code error;
   std::vector<std::string> families;
@@ -162,7 +163,7 @@ std::vector<std::string> FamiliesOf(const path& table) {
     const auto family = KeyOfName(entry.path().filename().native(), KeyKind::kRow);
     if (const auto* name = std::get_if<std::string>(&family)) families.push_back(*name);
   }
-  if (error) {
+  if (error && error != std::errc::permission_denied) {
     throw Error(Fault::kInvalid, "{} is not a table in a cellfs mount: {}", table.native(), error.message())
         .WithRemedy("name it as MOUNT/NAMESPACE/TABLE");
   }
@@ -207,7 +208,7 @@ class ImportCommand {
       : options_(options),
         families_(FamiliesOf(options.table)),
         encoder_(options.dry_run ? ImportMode::kRehearse : ImportMode::kStore),
-        sink_(encoder_, families_, HasOpenFamilies(options.table)),
+        sink_(encoder_, families_, HasOpenFamilies(options.table) || families_.empty()),
         channel_(options.table) {}
 
   int Run() {

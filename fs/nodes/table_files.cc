@@ -52,14 +52,7 @@ class TableDirectory : public DirectoryNode {
   [[nodiscard]] virtual mode_t ChildType() const { return S_IFDIR; }
 
   [[nodiscard]] TableNode& table() const { return table_; }
-  [[nodiscard]] TableInfo Info(Call& call) const {
-    TableInfo info = table_.scope().Open(call.tree.database)->info();
-    if (info.families_hidden) {
-      throw Error(Fault::kDenied, "you may read this table's rows, but not its schema")
-          .WithRemedy("that takes the CREATE or ADMIN grant");
-    }
-    return info;
-  }
+  [[nodiscard]] TableInfo Info(Call& call) const { return table_.scope().Open(call.tree.database)->info(); }
   [[nodiscard]] TableId LiveTable() const {
     if (!table_.IsLive()) Refuse();
     return table_.scope().table;
@@ -153,9 +146,13 @@ class FamiliesDirectory final : public TableDirectory {
 
  private:
   std::vector<std::string> Keys(Call& call) override {
-    const std::vector<Family> families = Info(call).families;
-    std::vector<std::string> names(families.size());
-    std::ranges::transform(families, names.begin(), &Family::name);
+    const TableInfo info = Info(call);
+    if (info.families_hidden) {
+      throw Error(Fault::kDenied, "this user may not read the table's schema")
+          .WithRemedy("list a row to see its families, or get the CREATE or ADMIN grant on the table");
+    }
+    std::vector<std::string> names(info.families.size());
+    std::ranges::transform(info.families, names.begin(), &Family::name);
     return names;
   }
 

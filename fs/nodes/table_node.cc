@@ -19,8 +19,9 @@ const Column* ColumnOf(const Operation& operation) {
 }  // namespace
 
 std::optional<Status> TableNode::LookUp(Call& call) {
-  if (!call.tree.traits.shared) return GetStatus(call);
-  // Its true mtime takes an answer from every server, which a path that only leads through it must not wait for.
+  if (!call.tree.traits.shared || IsForeign(call.tree.traits)) return GetStatus(call);
+  // In a cluster its true mtime takes an answer from every server, which a path that only leads through it must not
+  // wait for.
   const auto view = scope_.Open(call.tree.database);
   std::optional<Status> status = StatusOf(call, Guarded(call, {view->info().attributes, view->info().changed}));
   if (status) status->valid_until = 0;
@@ -105,6 +106,7 @@ void TableNode::Rename(Call& call, std::string_view name, DirectoryNode& target,
 }
 
 Owner TableNode::Keeper(Call& call) const {
+  if (IsForeign(call.tree.traits)) return call.tree.options.usual_owner;
   // Below the root's or a namespace's @at, the table may be gone by now.
   if (scope_.system || !static_cast<const StoredDirectory&>(*Outermost().parent()).IsLive())
     return call.tree.options.mounter;

@@ -10,6 +10,7 @@
 #include "fs/records/export_steps.h"
 #include "fs/records/field_text.h"
 #include "fs/text/units.h"
+#include "store/model/error.h"
 
 namespace cellfs {
 namespace {
@@ -32,6 +33,10 @@ void OpenRecord(std::string& out, std::string_view row, const ScannedCell& cell,
 }
 
 void AppendDumpHeader(std::string& out, const TableInfo& table, const ScanSpec& spec, Duration unit) {
+  if (table.families_hidden) {
+    throw Error(Fault::kDenied, "a dump holds the table's schema, which this user may not read")
+        .WithRemedy("read @rows.jsonl, or get the CREATE or ADMIN grant on the table");
+  }
   out += fmt::format(R"({{"format":"{}","version":{},"timestamp_unit":"{}","families":[)", kDumpFormat, kDumpVersion,
                      NameOfUnit(unit));
   std::string_view separator;
