@@ -7,5 +7,10 @@ add_subdirectory(hbase)
 add_subdirectory(root)
 add_subdirectory(zookeeper)
 
-add_library(cellfs_cluster INTERFACE)
-target_link_libraries(cellfs_cluster INTERFACE cellfs_net cellfs_root cellfs_zookeeper)
+find_package(OpenSSL REQUIRED)
+
+# Our own cluster. Its folders depend on each other in this order only.
+file(GLOB cluster_sources CONFIGURE_DEPENDS rpc/*.cc protocol/*.cc replica/*.cc client/*.cc daemon/*.cc
+     regionserver/*.cc master/*.cc)
+add_library(cellfs_cluster ${cluster_sources})
+target_link_libraries(cellfs_cluster PUBLIC cellfs_net cellfs_root cellfs_zookeeper PRIVATE OpenSSL::SSL)

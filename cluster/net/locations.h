@@ -47,6 +47,11 @@ class Locations {
     }
   }
 
+  void Clear() {
+    const std::lock_guard lock(mutex_);
+    by_start_.clear();
+  }
+
   void Forget(const Location& location) {
     const std::lock_guard lock(mutex_);
     const auto found = by_start_.find(location.start);

@@ -1,0 +1,176 @@
+#include "cluster/client/writer.h"
+
+#include <algorithm>
+#include <random>
+
+namespace cellfs {
+namespace {
+
+using region_call::RequestId;
+
+bool HasLargeValue(const Operation& operation) {
+  const auto* put = std::get_if<Put>(&operation);
+  return put && IsLarge(put->value);
+}
+
+}  // namespace
+
+// The next request of a slot that is idle.
+class Writer::Slot {
+ public:
+  explicit Slot(Writer& writer) : writer_(writer) {
+    const std::lock_guard lock(writer.mutex_);
+    if (writer.idle_slots_.empty()) writer.idle_slots_.push_back(NewSlot());
+    request_ = writer.idle_slots_.back();
+    writer.idle_slots_.pop_back();
+  }
+  Slot(Slot&&) = delete;
+  ~Slot() {
+    const std::lock_guard lock(writer_.mutex_);
+    writer_.idle_slots_.push_back({request_.slot, request_.number + 1});
+  }
+
+  [[nodiscard]] const RequestId& request() const { return request_; }
+
+ private:
+  Writer& writer_;
+  RequestId request_;
+};
+
+template <typename Call>
+MutationResult Writer::Send(const Address& server, TableId table, std::string_view row, Call& call,
+                            std::vector<Operation>* operations) {
+  RemotePacks packs(router_, table, row);
+  const auto ask = [&](Line& line) {
+    ++call.request.attempt;
+    region_call::Written written = router_->Ask(line, call, &packs);
+    line.set_occupied(false);
+    if (written.has_receipt && !call.sync) NoteWritten(server, table, row, call.request, written.result.commit);
+    return std::move(written.result);
+  };
+  Line line(router_->caller(), server);
+  if (!operations || std::ranges::none_of(*operations, HasLargeValue)) return ask(line);
+
+  const std::vector<Operation> given = *operations;
+  // A value may name chunks that the row's present server does not hold. Then it gets their bytes.
+  for (bool all = false;; all = true) {
+    try {
+      for (Operation& operation : *operations) {
+        if (HasLargeValue(operation)) packs.Upload(line, std::get<Put>(operation).value, all);
+      }
+      return ask(line);
+    } catch (const Error& error) {
+      *operations = given;
+      if (all || error.fault() != Fault::kStale) throw;
+    }
+  }
+}
+
+MutationResult Writer::Mutate(TableId table, const Mutation& mutation) {
+  CheckRowKey(mutation.row);
+  if (table == kMetaTable) throw Error(Fault::kReadOnly, "the namespace {} is read-only", kSystemNamespaceName);
+  std::vector<Family> named;
+  for (const Operation& operation : mutation.operations) {
+    if (const auto* put = std::get_if<Put>(&operation)) CheckValueSize(put->value.size());
+    if (const auto* make = std::get_if<MakeDirectory>(&operation); make && make->family)
+      named.push_back({*make->family});
+  }
+  Declare(table, std::move(named));
+  const Slot slot(*this);
+  region_call::Mutate call{slot.request(), router_->options().sync, table, mutation};
+  return router_->AtRow(table, {mutation.row}, [&](const Router::Location& location) {
+    return Send(location.server, table, mutation.row, call, &call.mutation.operations);
+  });
+}
+
+template <typename Call>
+MutationResult Writer::Move(Call call, std::vector<Operation> Call::* operations) {
+  const Slot slot(*this);
+  call.request = slot.request();
+  call.sync = router_->options().sync;
+  const bool one_row = call.from.table == call.to.table && call.from.row == call.to.row;
+  return router_->AtRow(call.to.table, {call.to.row}, [&](const Router::Location& target) {
+    const auto send = [&](const Router::Location& source) -> MutationResult {
+      if (source.server == target.server) {
+        return Send(target.server, call.to.table, call.to.row, call, operations ? &(call.*operations) : nullptr);
+      }
+      // They may have parted after an attempt whose answer was lost.
+      const auto receipt = call.request.attempt > 0 ? Settle(call.to.table, call.to.row, call.request) : std::nullopt;
+      if (receipt) return {.commit = receipt->commit};
+      throw Error(Fault::kCrossDevice, "the two rows are on different servers")
+          .WithRemedy("copy and remove, as mv does");
+    };
+    return one_row ? send(target) : router_->Visit(call.from.table, {call.from.row}, send);
+  });
+}
+
+MutationResult Writer::MoveCell(const CellAddress& from, const CellAddress& to, IfExists if_exists,
+                                std::vector<Operation> first) {
+  return Move(region_call::MoveCell{.from = from, .to = to, .if_exists = if_exists, .first = std::move(first)},
+              &region_call::MoveCell::first);
+}
+
+void Writer::MoveDirectory(const DirectoryAddress& from, const DirectoryAddress& to, IfExists if_exists) {
+  const auto catalog = router_->catalog();
+  std::vector<Family> moving;
+  if (catalog->entries.contains(from.table) && from.family.has_value() == to.family.has_value()) {
+    for (const Family& family : catalog->entries.at(from.table).families) {
+      if (from.family ? from.family != family.name : from.table == to.table) continue;
+      const region_call::GetDirectory call{{from.table}, from.row, family.name};
+      const auto ask = [&](const Router::Location& location) { return router_->Ask(location.server, call); };
+      if (router_->AtRow(from.table, {from.row}, ask))
+        moving.push_back({to.family.value_or(family.name), family.settings});
+    }
+  }
+  Declare(to.table, std::move(moving));
+  Move<region_call::MoveDirectory>({.from = from, .to = to, .if_exists = if_exists}, nullptr);
+}
+
+void Writer::Sync() {
+  std::unique_lock lock(mutex_);
+  const std::map<Address, LastWrite> unsynced = unsynced_;
+  lock.unlock();
+  for (const auto& [server, write] : unsynced) {
+    // By the time that its receipt may have expired, a write has long been on disk.
+    const bool recent = router_->Now() < After(write.commit, kReceiptLife / 2);
+    const bool lost = recent && !Settle(write.table, write.row, write.request);
+    lock.lock();
+    if (unsynced_.contains(server) && unsynced_[server].commit == write.commit) unsynced_.erase(server);
+    lock.unlock();
+    if (lost) throw Error(Fault::kIo, "a write to the row {} was lost with its server's power", Quoted(write.row));
+  }
+}
+
+RequestId Writer::NewSlot() {
+  std::random_device random;
+  return {static_cast<SlotId>(std::uniform_int_distribution<uint64_t>()(random)), 1};
+}
+
+void Writer::NoteWritten(const Address& server, TableId table, std::string_view row, const RequestId& request,
+                         Timestamp commit) {
+  const std::lock_guard lock(mutex_);
+  LastWrite& last = unsynced_[server];
+  if (commit < last.commit) return;
+  last.table = table;
+  last.row = row;
+  last.request = request;
+  last.commit = commit;
+}
+
+std::optional<Receipt> Writer::Settle(TableId table, std::string_view row, RequestId request) {
+  ++request.attempt;
+  return router_->AtRow(table, {row}, [&](const Router::Location& location) {
+    return router_->Ask(location.server, region_call::Settle{request, table, row});
+  });
+}
+
+void Writer::Declare(TableId table, std::vector<Family> families) {
+  if (families.empty()) return;
+  const auto catalog = router_->catalog();
+  const auto found = catalog->entries.find(table);
+  if (found == catalog->entries.end()) throw Error(Fault::kNotFound, "the table no longer exists");
+  std::erase_if(families, [&](const Family& family) { return found->second.FindFamily(family.name); });
+  if (!families.empty()) router_->AskMaster(master_call::DeclareFamilies{table, std::move(families)});
+}
+
+}  // namespace cellfs

@@ -1,0 +1,53 @@
+#include "cluster/replica/server_disk.h"
+
+#include <algorithm>
+
+namespace cellfs {
+namespace {
+
+bool IsOfKind(const DiskEntry& entry, FileKind kind) {
+  const auto name = FileName::Parse(entry.name);
+  return name && name->kind == kind;
+}
+
+}  // namespace
+
+void ServerDisk::Share(FileId file) {
+  const std::lock_guard lock(mutex_);
+  if (SeriesOf(file) == series_) shared_.insert(file);
+}
+
+void ServerDisk::Remove(const std::string& name) {
+  Disk& disk = DiskOf(name);
+  if (&disk == data_.get()) {
+    const FileId file = FileName::Parse(name)->id;
+    const std::lock_guard lock(mutex_);
+    if (SeriesOf(file) != series_ || shared_.contains(file)) {
+      ++released_;
+      return;
+    }
+  }
+  disk.Remove(name);
+}
+
+void ServerDisk::SyncNames() {
+  data_->SyncNames();
+  own_->SyncNames();
+}
+
+std::vector<DiskEntry> ServerDisk::List() {
+  std::vector<DiskEntry> entries = own_->List();
+  // Recovery wants the sizes of the packs. A store that has never had a log is new, and must look empty.
+  if (std::ranges::any_of(entries, [](const DiskEntry& it) { return IsOfKind(it, FileKind::kLog); })) {
+    std::ranges::copy_if(data_->List(), std::back_inserter(entries),
+                         [](const DiskEntry& it) { return IsOfKind(it, FileKind::kPack); });
+  }
+  return entries;
+}
+
+Disk& ServerDisk::DiskOf(const std::string& name) const {
+  const auto parsed = FileName::Parse(name);
+  return parsed && parsed->kind != FileKind::kLog ? *data_ : *own_;
+}
+
+}  // namespace cellfs

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+
+#include "cluster/net/pool.h"
+#include "cluster/rpc/channel.h"
+
+namespace cellfs {
+
+// Calls servers, and keeps the connections for later calls.
+class Caller {
+ public:
+  explicit Caller(const Credential& credential) : tls_(credential) {}
+
+ private:
+  friend class Line;
+
+  std::unique_ptr<Channel> Connect(const Address& address);
+
+  Tls tls_;
+  Pool<Channel> pool_;
+};
+
+// One connection, for one call or for several that belong together. The server keeps a scan or an import with it.
+//
+// A call has no time limit. While it waits, the server is asked each second on another connection whether it is well,
+// so a long scan or compaction goes on, and a server that hangs is given up within two seconds.
+class Line {
+ public:
+  Line(Caller& caller, Address address);
+  Line(Line&&) = default;
+  Line& operator=(Line&&) = delete;
+  ~Line();
+
+  // The request, to be filled.
+  Encoder& Begin() { return channel_->Begin(); }
+  void Send();
+  // The answer, which is valid until the next. Throws the server's error.
+  Decoder Receive();
+
+  // The server keeps something for this connection, so it must end with this object.
+  void set_occupied(bool occupied) { occupied_ = occupied; }
+  [[nodiscard]] const Address& address() const { return address_; }
+
+ private:
+  void Probe() const;
+
+  Caller& caller_;
+  Address address_;
+  std::unique_ptr<Channel> channel_;
+  bool awaits_answer_ = false;
+  bool occupied_ = false;
+};
+
+}  // namespace cellfs
