@@ -30,23 +30,19 @@ Presence::Presence(ServerOptions options, Role role)
 bool Presence::Arrive(const std::stop_token& stop) {
   TroubleLog troubles(options_.log);
   do {
-    std::optional<std::string> id = ReadClusterId(*root_, options_.zookeeper);
     try {
+      // A root that is another's is refused even while ZooKeeper is away.
+      const bool founded = ReadClusterId(*root_, options_.zookeeper).has_value();
       CheckSameCluster(*root_, options_.zookeeper, *registry_);
+      if (!founded && role_ == Role::kMaster) FoundCluster(*root_, options_.zookeeper);
+      cluster_ = ReadClusterId(*root_, options_.zookeeper).value_or("");
+      if (!cluster_.empty()) return true;
+      troubles.Note("waiting for a master to found the cluster");
     } catch (const Error& error) {
-      if (!IsPassing(error)) throw;
+      // kStale while a founder moves the root's identity into place.
+      if (!IsPassing(error) && error.fault() != Fault::kStale) throw;
       troubles.Note(fmt::format("waiting: {}", error.what()));
-      continue;
     }
-    if (!id && role_ == Role::kMaster) {
-      FoundCluster(*root_, options_.zookeeper);
-      id = ReadClusterId(*root_, options_.zookeeper);
-    }
-    if (id) {
-      cluster_ = *id;
-      return true;
-    }
-    troubles.Note("waiting for a master to found the cluster");
   } while (Pause(stop, kShortPause));
   return false;
 }
