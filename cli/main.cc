@@ -108,6 +108,11 @@ int Run(int count, char** arguments) {
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0 && app.get_subcommands().empty()) {
+      if (count > 1) LogFailure(Quoted(arguments[1]) + " is no command");
+      std::fputs(app.help().c_str(), stderr);
+      return 1;
+    }
     return app.exit(error) == 0 ? 0 : 1;
   }
   return status;

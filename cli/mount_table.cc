@@ -51,7 +51,10 @@ std::optional<MountEntry> FindMount(const path& directory) {
 
 MountEntry ExistingMount(const path& directory) {
   std::optional<MountEntry> mount = FindMount(ResolveMountPoint(directory));
-  if (!mount) throw Error(Fault::kInvalid, "no cellfs is mounted on {}", directory.native());
+  if (!mount) {
+    throw Error(Fault::kInvalid, "no cellfs is mounted on {}", directory.native())
+        .WithRemedy("name the mount point itself; 'findmnt -t fuse.cellfs' lists them");
+  }
   return std::move(*mount);
 }
 

@@ -17,6 +17,9 @@ The first four are directories. A qualifier is a file with a cell's newest value
   echo Paris > default/users/alice/info/city  a put
   ls default/users/alice/info/city@           its versions
   mkdir NAME                                  a namespace
+  cellfs import default/users people.csv      many rows at once
+  cellfs status .                             how this mount is doing
++  cellfs backup . DEST                        a consistent copy, while it is in use
 
 Hidden names open by name and are never listed. Here:
   @help       in every directory
@@ -44,6 +47,10 @@ constexpr std::string_view kTable = R"(This is a table. Its directories are rows
 
   mkdir -p alice/info; echo Paris > alice/info/city
   cat people.csv > @import.csv
+  cellfs import . people.csv --key id --rejects ~/bad.jsonl
+                                stores the good records, and lists the others
++  diff -r @at=-5m .             shows what has changed in five minutes
++  echo restore -5m > @ctl       takes all that back
 +  cp -a @at=-5m/alice .         brings a deleted row back
 
 Writing
@@ -97,9 +104,11 @@ constexpr std::string_view kFamily = R"(This is a family of a row. Its files are
   rm city                   a tombstone
   ls -U city@               the timestamps of its versions, newest first
   cat city@TS               one version; rm deletes it alone
+  diff city@TS city         what has changed since
   echo Rome > city@/TS      a put at that timestamp
 
   QUALIFIER@TS and QUALIFIER@/ are hidden. TS is {unit} since 1970.
+  The table's @families/F/versions says how many versions are kept.
 )";
 
 constexpr std::string_view kSettings = R"(Each file is one setting: cat shows it, and echo changes it at once.

@@ -47,6 +47,12 @@ def test_a_store_or_option_that_does_not_fit_is_refused(shell, scratch, argument
     assert os.listdir(scratch) == []
 
 
+def test_a_missing_or_unknown_command_lists_the_real_ones(shell):
+    assert "unmount" in shell.fails("cellfs")
+    message = shell.fails("cellfs umount mnt")
+    assert '"umount" is no command' in message and "unmount" in message
+
+
 def test_an_import_makes_its_table_unless_it_stores_nothing(fs, scratch):
     fs.fails("printf 'row,f:q\\na,1,2\\n' | cellfs import bad")
     fs.sh("printf 'row,f:q\\na,1\\n' | cellfs import tried --dry-run")
