@@ -7,6 +7,7 @@
 
 #include "cli/log.h"
 #include "cli/mount_table.h"
+#include "cluster/client/cluster.h"
 #include "store/engine/engine.h"
 #include "store/io/local_disk.h"
 #include "store/model/error.h"
@@ -36,7 +37,11 @@ BackEnd OpenDirectory(const std::filesystem::path& store, const MountSettings& s
   return back_end;
 }
 
-std::unique_ptr<Database> Connect(const StoreName& store, const MountSettings& /*settings*/) {
+std::unique_ptr<Database> Connect(const StoreName& store, const MountSettings& settings) {
+  const Duration patience = settings.timeout.value_or(kUsualPatience);
+  if (store.kind == StoreKind::kCluster) {
+    return OpenCluster({ZooKeeperPath::Parse(store.location()), patience, settings.sync, settings.credential});
+  }
   throw Error(Fault::kNotSupported, "{} is not a directory; only the embedded store can be mounted", store.text);
 }
 

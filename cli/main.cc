@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "cli/cluster_commands.h"
 #include "cli/import_command.h"
 #include "cli/log.h"
 #include "cli/mount_commands.h"
@@ -32,9 +33,57 @@ void AddMount(CLI::App& app) {
   unmount->add_option("DIR", request->directory, "The mount point")->required();
   unmount->callback([request] { RunUnmount(request->directory); });
 
-  auto* status = app.add_subcommand("status", "Show how a mount is doing.");
-  status->add_option("DIR", request->directory, "The mount point")->required();
-  status->callback([request] { RunMountStatus(request->directory); });
+  auto* status = app.add_subcommand("status", "Show how a mount or a cluster is doing.");
+  status->add_option("DIR", request->store, "The mount point, or zk://HOST:PORT[,...]/PATH")->required();
+  status->callback([request] {
+    if (IsCluster(request->store)) {
+      RunClusterStatus(ClusterAt(request->store));
+    } else {
+      RunMountStatus(request->store);
+    }
+  });
+}
+
+void AddServer(CLI::App& app, Role role) {
+  auto* server = role == Role::kMaster ? app.add_subcommand("master", "Run a cluster's master, or one that stands by.")
+                                       : app.add_subcommand("regionserver", "Serve a share of a cluster's regions.");
+  const auto request = std::make_shared<ServerRequest>();
+  server->add_option("--zk", request->zookeeper, "The cluster's place in ZooKeeper: HOST:PORT[,...]/PATH")->required();
+  server->add_option("--root", request->root, "Its data: hdfs://..., or a directory on this machine")->required();
+  server->add_option("--listen", request->listen, "HOST[:PORT] (default: loopback, a free port)");
+  server->add_option("--metrics", request->metrics, "HOST[:PORT] for Prometheus (default: loopback, a free port)");
+  server->add_option("--zk-timeout", request->session_timeout,
+                     "How long it may hang before it is given up (default: 6s)");
+  server->add_option("--credential", request->credential,
+                     "The secret's file (default: $CELLFS_CREDENTIAL, else ~/.config/cellfs/credential)");
+  if (role == Role::kRegionServer) {
+    server->add_option("--memory", request->memory, "For caches and write buffers (default: 512M)");
+    server->add_flag("--sync", request->sync, "Every write waits for the disk");
+  }
+  server->callback([role, request] { RunServer(role, *request); });
+}
+
+void AddClusterCommands(CLI::App& app) {
+  struct Arguments {
+    std::filesystem::path store;
+    std::string cluster;
+    std::string table;
+    std::string row;
+    std::string server;
+  };
+  const auto given = std::make_shared<Arguments>();
+
+  auto* copy = app.add_subcommand("copy", "Copy a store that is not mounted into a cluster, with its history.");
+  copy->add_option("STORE", given->store, "The directory that holds the data")->required();
+  copy->add_option("CLUSTER", given->cluster, "zk://HOST:PORT[,...]/PATH")->required();
+  copy->callback([given] { RunCopy(given->store, ClusterAt(given->cluster)); });
+
+  auto* move = app.add_subcommand("move", "Give the region that holds a row to another region server.");
+  move->add_option("CLUSTER", given->cluster, "zk://HOST:PORT[,...]/PATH")->required();
+  move->add_option("TABLE", given->table, "NAMESPACE/TABLE")->required();
+  move->add_option("ROW", given->row, "The row's name; empty for the first region")->required();
+  move->add_option("SERVER", given->server, "Its name or address, as 'cellfs status' shows it")->required();
+  move->callback([given] { RunMove(ClusterAt(given->cluster), given->table, given->row, given->server); });
 }
 
 void AddImport(CLI::App& app, int& status) {
@@ -69,8 +118,10 @@ void AddStoreCommands(CLI::App& app, int& status) {
   backup->add_option("DEST", paths->destination, "A new directory, or an earlier backup of this store")->required();
   backup->callback([paths, &status] { status = RunBackup(paths->source, paths->destination); });
 
-  auto* check = app.add_subcommand("check", "Verify a store that is not mounted, and name what is damaged.");
-  check->add_option("STORE", paths->source, "The directory that holds the data")->required();
+  auto* check =
+      app.add_subcommand("check", "Verify a store that is not mounted, or a cluster, and name what is damaged.");
+  check->add_option("STORE", paths->source, "The directory that holds the data, or zk://HOST:PORT[,...]/PATH")
+      ->required();
   const auto* salvage = check->add_option("--salvage", paths->destination, "Copy all that is readable to a new store");
   check->callback([paths, salvage, &status] {
     status = RunCheck(paths->source, *salvage ? std::optional(paths->destination) : std::nullopt);
@@ -105,6 +156,9 @@ int Run(int count, char** arguments) {
   AddImport(app, status);
   AddStoreCommands(app, status);
   AddName(app);
+  AddServer(app, Role::kMaster);
+  AddServer(app, Role::kRegionServer);
+  AddClusterCommands(app);
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {

@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/cluster_commands.h"
 #include "cli/mount_facts.h"
+#include "cluster/client/administration.h"
 #include "store/engine/engine.h"
 #include "store/engine/store_lock.h"
 #include "store/io/local_disk.h"
@@ -82,8 +84,9 @@ void CheckOutside(const path& dest, const path& mount_dir) {
 
 int RunCheck(const path& store, const std::optional<path>& salvage_to) {
   if (salvage_to) CheckEmptyOrAbsent(*salvage_to);
-  const StoreLock lock(store);
-  const Inspection inspection(OpenLocalDisk(store));
+  const bool cluster = IsCluster(store.native());
+  const auto lock = cluster ? std::nullopt : std::optional<StoreLock>(store);
+  const Inspection inspection(cluster ? OpenClusterImage(ClusterAt(store.native())).disk : OpenLocalDisk(store));
   const CheckSummary summary = CheckStore(inspection, PrintLine);
   fmt::print("checked {}, {} and {} of {} bytes: {}\n", Counted(summary.tables, "table"),
              Counted(summary.regions, "region"), Counted(summary.files, "file"), summary.bytes,
@@ -122,8 +125,9 @@ int RunBackup(const path& mount_dir, const path& dest) {
   }
   if (!hold) throw Error::FromErrno("open", manifest_path.native());
   CheckOutside(dest, mount_dir);
-  const Manifest manifest = Manifest::Decode(ReadToEnd(hold, manifest_path));
-  const auto source = OpenLocalDisk(manifest.location);
+  const Manifest told = Manifest::Decode(ReadToEnd(hold, manifest_path));
+  const auto [manifest, source] = IsCluster(told.location) ? OpenClusterImage(ClusterAt(told.location))
+                                                           : ClusterImage{told, OpenLocalDisk(told.location)};
 
   EnsureDirectory(dest);
   const StoreLock lock(dest);
