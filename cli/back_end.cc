@@ -48,7 +48,7 @@ std::unique_ptr<Database> Connect(const StoreName& store, const MountSettings& s
 }  // namespace
 
 StoreName StoreName::Parse(const std::string& text) {
-  if (text.starts_with("zk://")) return {StoreKind::kCluster, text};
+  if (text.starts_with(kClusterScheme)) return {StoreKind::kCluster, text};
   if (text.starts_with("hbase://")) return {StoreKind::kHBase, text};
   if (text.empty() || text.find(kSchemeEnd) != std::string::npos) {
     throw Error(Fault::kInvalid, "{} is no store", Quoted(text))

@@ -7,6 +7,7 @@
 #include <map>
 #include <sstream>
 
+#include "cli/cluster_commands.h"
 #include "cli/mount_facts.h"
 #include "cli/mount_table.h"
 #include "store/model/error.h"
@@ -60,6 +61,15 @@ void ShowFigures(const std::filesystem::path& root) {
   }
 }
 
+void ShowServers(const std::string& cluster) {
+  try {
+    RunClusterStatus(ClusterAt(cluster));
+  } catch (const Error& error) {
+    // The mount may have another credential than this command.
+    Show("servers", fmt::format("unknown: {}", error.what()));
+  }
+}
+
 }  // namespace
 
 void RunMountStatus(const std::filesystem::path& directory) {
@@ -79,8 +89,10 @@ void RunMountStatus(const std::filesystem::path& directory) {
   Show("timestamps", MountFact(mount.directory, "timestamps"));
   const auto blocks = [&](uint64_t count) { return Bytes(static_cast<double>(count * space.f_frsize)); };
   if (space.f_blocks > 0) Show("free", fmt::format("{} of {}", blocks(space.f_bavail), blocks(space.f_blocks)));
-  // They are for the mounting user alone.
-  if (access((mount.directory / "@stats").c_str(), R_OK) == 0) ShowFigures(mount.directory);
+  // The rest is for the mounting user alone.
+  if (access((mount.directory / "@stats").c_str(), R_OK) != 0) return;
+  ShowFigures(mount.directory);
+  if (IsCluster(mount.store)) ShowServers(mount.store);
 }
 
 }  // namespace cellfs
