@@ -14,6 +14,8 @@ from test_editors import SAVES
 
 pytestmark = pytest.mark.concurrent
 
+SET_UP = "mkdir -p t/r/f && echo 100 > t/@families/f/versions"
+
 
 @contextlib.contextmanager
 def twin_mounts(scratch, kind):
@@ -27,7 +29,7 @@ def twin_mounts(scratch, kind):
         try:
             assert daemon.stdout.readline() == b"ready\n"
             a, b = (Mount(scratch / "store", scratch / name) for name in "ab")
-            a.sh("mkdir -p t/r/f && echo 100 > t/@families/f/versions")
+            a.sh(SET_UP)
             yield a, b
             daemon.stdin.close()
             assert daemon.wait(TIMEOUT) == 0
@@ -37,9 +39,22 @@ def twin_mounts(scratch, kind):
 
 
 @pytest.fixture(params=["cluster", "checked"])
-def twins(request, scratch):
+def mock_twins(request, scratch):
     with twin_mounts(scratch, request.param) as mounts:
         yield mounts
+
+
+@pytest.fixture(params=["cluster", "checked"])
+def twins(request, scratch, mount):
+    """The same, on a real cluster if the run has one."""
+    if request.config.getoption("store") == "embedded":
+        with twin_mounts(scratch, request.param) as mounts:
+            yield mounts
+        return
+    options = "allow_other" if request.param == "checked" else ""
+    first = mount(options)
+    first.sh(SET_UP)
+    yield first, mount(options, first.cluster)
 
 
 @pytest.fixture
@@ -220,11 +235,11 @@ def test_a_save_keeps_the_earlier_versions(scratch, kind, tool):
             assert all(entry["type"] == "Put" for entry in b.records("t/@raw.jsonl") if entry["column"] == "f:q")
 
 
-def test_calls_take_few_round_trips(twins, request):
+def test_calls_take_few_round_trips(mock_twins, request):
     # To check permissions, the kernel asks again for the status of a directory that has changed.
-    again = int(request.node.callspec.params["twins"] == "checked")
-    fs = twins[0]
-    path = cells(twins)[0]
+    again = int(request.node.callspec.params["mock_twins"] == "checked")
+    fs = mock_twins[0]
+    path = cells(mock_twins)[0]
 
     def trips(call):
         """The fewest reads and writes of several tries, since directories are looked up again now and then."""
@@ -247,8 +262,8 @@ def test_calls_take_few_round_trips(twins, request):
 
 
 @pytest.mark.parametrize("fault, value", [("down", "1"), ("deaf", "12")])
-def test_a_timeout_leaves_nothing_wrong_behind(twins, scratch, fault, value):
-    here, there = cells(twins)
+def test_a_timeout_leaves_nothing_wrong_behind(mock_twins, scratch, fault, value):
+    here, there = cells(mock_twins)
     here.write_text("1")
     with here.open("rb"):
         log = os.open(here, os.O_WRONLY | os.O_APPEND)
@@ -261,7 +276,7 @@ def test_a_timeout_leaves_nothing_wrong_behind(twins, scratch, fault, value):
         (scratch / "faults" / fault).unlink()
         assert here.read_text() == there.read_text() == value
         assert os.listdir(here.parent) == os.listdir(there.parent)
-    assert twins[0].sh("printf 3 >> t/r/f/q; cat t/r/f/q") == value + "3"
+    assert mock_twins[0].sh("printf 3 >> t/r/f/q; cat t/r/f/q") == value + "3"
 
 
 def test_a_sized_export_is_the_one_that_was_measured(twins):
