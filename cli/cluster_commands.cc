@@ -33,6 +33,7 @@ ServerOptions OptionsOf(const ServerRequest& request) {
   options.memory = ParseSize(request.memory);
   if (options.memory < kLeastMemory) throw Error(Fault::kInvalid, "--memory is at least {}", FormatSize(kLeastMemory));
   options.sync = request.sync;
+  options.skip_damage = request.skip_damage;
   options.credential = request.credential;
   options.log = [](std::string_view line) {
     std::fputs(fmt::format("{} {}\n", FormatTime(SystemTime()), line).c_str(), stderr);
@@ -78,7 +79,10 @@ ClusterOptions ClusterAt(std::string_view store) {
   if (!IsCluster(store)) {
     throw Error(Fault::kInvalid, "{} is not a cluster", Quoted(store)).WithRemedy("name zk://HOST:PORT/PATH");
   }
-  return {ParseZooKeeper(store)};
+  const size_t suffix = store.find(kCredentialSuffix);
+  ClusterOptions options{ParseZooKeeper(store.substr(0, suffix))};
+  if (suffix != std::string_view::npos) options.credential = store.substr(suffix + kCredentialSuffix.size());
+  return options;
 }
 
 void RunClusterStatus(const ClusterOptions& cluster) {

@@ -16,6 +16,7 @@ struct ServerRequest {
   std::string session_timeout = "6s";
   std::string memory = "512M";
   bool sync = false;
+  bool skip_damage = false;
   std::optional<std::filesystem::path> credential;
 };
 
@@ -23,7 +24,7 @@ struct ServerRequest {
 void RunServer(Role role, const ServerRequest& request);
 
 inline bool IsCluster(std::string_view store) { return store.starts_with(kClusterScheme); }
-// Of zk://..., with all else as usual.
+// Of zk://...[?credential=FILE], with all else as usual.
 ClusterOptions ClusterAt(std::string_view store);
 
 void RunClusterStatus(const ClusterOptions& cluster);

@@ -1,6 +1,7 @@
 #include "cluster/client/cluster.h"
 
 #include "cluster/client/remote_import.h"
+#include "cluster/client/remote_metrics.h"
 #include "cluster/client/remote_view.h"
 #include "store/format/manifest.h"
 
@@ -14,7 +15,9 @@ NamespaceInfo AsNamespace(const TableInfo& entry) {
 // The program that makes the backup asks the master itself, so this only says where that is.
 class Signpost final : public BackupImage {
  public:
-  explicit Signpost(const ZooKeeperPath& zookeeper) : manifest_{std::string(kClusterScheme) + zookeeper.ToString()} {}
+  explicit Signpost(const Router& router)
+      : manifest_{fmt::format("{}{}{}{}", kClusterScheme, router.options().zookeeper.ToString(), kCredentialSuffix,
+                              router.credential().file().native())} {}
   [[nodiscard]] std::string Manifest() const override { return manifest_.Encode(); }
 
  private:
@@ -197,11 +200,10 @@ class Cluster final : public Database {
   }
 
   void Purge(TableId id) override { Change(TableCommand{id, command::Purge()}); }
-  std::unique_ptr<BackupImage> Backup() override { return std::make_unique<Signpost>(router_->options().zookeeper); }
+  std::unique_ptr<BackupImage> Backup() override { return std::make_unique<Signpost>(*router_); }
   Space GetSpace() override { return router_->AskAnyServer(region_call::GetSpace()); }
 
-  // Each server offers its own.
-  std::vector<Metric> Metrics() override { return {}; }
+  std::vector<Metric> Metrics() override { return SumMetrics(*router_); }
 
  private:
   template <typename Call>

@@ -10,6 +10,8 @@
 namespace cellfs {
 
 inline constexpr std::string_view kClusterScheme = "zk://";
+// May follow the path, with the credential's file.
+inline constexpr std::string_view kCredentialSuffix = "?credential=";
 
 struct ClusterOptions {
   ZooKeeperPath zookeeper;

@@ -143,13 +143,8 @@ std::shared_ptr<const TableView> ReadRemote(const std::shared_ptr<Router>& route
 std::shared_ptr<const TableView> ReadRemoteMeta(Router& router) {
   std::vector<RegionSummary> regions;
   static const region_call::GetRegions kOfAllTables;
-  for (const Address& server : router.Servers()) {
-    try {
-      std::ranges::move(router.Ask(server, kOfAllTables), std::back_inserter(regions));
-    } catch (const Error& error) {
-      if (!IsPassing(error)) throw;
-    }
-  }
+  router.AskThoseUp(kOfAllTables,
+                    [&](std::vector<RegionSummary> some) { std::ranges::move(some, std::back_inserter(regions)); });
   // A region on the move may be with two servers, or with none.
   const auto key = [](const RegionSummary& it) { return std::tie(it.table, it.info.start); };
   std::ranges::sort(regions, std::greater(), [&](const auto& it) { return std::tuple(key(it), it.epoch); });

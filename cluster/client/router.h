@@ -23,6 +23,7 @@ class Router {
   explicit Router(ClusterOptions options);
 
   [[nodiscard]] const ClusterOptions& options() const { return options_; }
+  [[nodiscard]] const Credential& credential() const { return credential_; }
   [[nodiscard]] Caller& caller() { return caller_; }
   [[nodiscard]] Registry& registry() const { return *registry_; }
   [[nodiscard]] MasterCaller& master() { return master_; }
@@ -63,6 +64,19 @@ class Router {
   template <typename Call>
   typename Call::Answer AskAnyServer(const Call& call) {
     return Retry(options_.patience, [&](Deadline) { return TryAnyServer(call); });
+  }
+
+  // Visits the answer of each server that gives one.
+  template <typename Call, typename Take>
+  void AskThoseUp(const Call& call, const Take& take) {
+    for (const Address& server : Servers()) {
+      try {
+        Line line(caller_, server);
+        take(Ask(line, call));
+      } catch (const Error& error) {
+        if (!IsPassing(error)) throw;
+      }
+    }
   }
 
   // One attempt at the place's location.

@@ -19,6 +19,8 @@ struct ServerOptions {
   uint64_t memory = 512 << 20;
   // Every write waits until it is on disk.
   bool sync = false;
+  // A master recovers a dead server's regions even if its log is damaged, without the writes that are lost.
+  bool skip_damage = false;
   std::optional<std::filesystem::path> credential;  // If it is not in its usual place.
   std::function<void(std::string_view line)> log;
 };

@@ -125,6 +125,7 @@ ServerId Fleet::Choose(TableId table, const Layout& layout) const {
 void Fleet::Tend(const std::stop_token& stop, ServerId server) {
   pthread_setname_np(pthread_self(), "cellfs-link");
   const Interruption interruption([&] { return stop.stop_requested(); });
+  TroubleLog troubles(presence_.options().log);
   Timestamp followed = 0;
   std::unique_lock lock(mutex_);
   while (links_.contains(server) && !stop.stop_requested()) {
@@ -137,10 +138,14 @@ void Fleet::Tend(const std::stop_token& stop, ServerId server) {
       report = followed == latest->version
                    ? Ask(layout, server, region_call::GetReport())
                    : Ask(layout, server,
-                         region_call::Assign{cluster_, server, {latest->version, latest->catalog, layout.For(server)}});
+                         region_call::Assign{
+                             presence_.cluster(), server, {latest->version, latest->catalog, layout.For(server)}});
       health = report->server == server ? Health::kWell : Health::kGone;
     } catch (const Error& error) {
       if (error.fault() == Fault::kRefused || error.fault() == Fault::kMoved) health = Health::kGone;
+      if (!IsPassing(error) && !stop.stop_requested()) {
+        troubles.Note(fmt::format("{} cannot follow: {}", layout.servers.at(server).name, error.what()));
+      }
     }
     lock.lock();
     if (!links_.contains(server)) return;

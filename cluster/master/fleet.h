@@ -24,8 +24,8 @@ class Fleet {
   };
 
   // `on_news` is told when a server has taken an assignment in, or does not answer.
-  Fleet(Caller& caller, std::string cluster, std::function<void()> on_news)
-      : caller_(caller), cluster_(std::move(cluster)), on_news_(std::move(on_news)) {}
+  Fleet(Caller& caller, const Presence& presence, std::function<void()> on_news)
+      : caller_(caller), presence_(presence), on_news_(std::move(on_news)) {}
   ~Fleet() { Stop(); }
 
   void Announce(std::shared_ptr<const Assignment> assignment);
@@ -82,7 +82,7 @@ class Fleet {
   [[nodiscard]] bool IsSettledLocked() const;
 
   Caller& caller_;
-  std::string cluster_;
+  const Presence& presence_;
   std::function<void()> on_news_;
   std::atomic<bool> stopping_ = false;
 

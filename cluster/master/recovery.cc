@@ -28,6 +28,7 @@ void Recover(const RecoveryParts& parts, ServerId server, const std::stop_token&
   Presence& presence = parts.presence;
   EngineOptions options = EngineOptions::ForMemory(presence.options().memory);
   options.background = false;
+  if (presence.options().skip_damage) options.on_log_damage = presence.options().log;
   options.clock = [&presence] { return presence.Time(); };
   std::shared_ptr<const Assignment> last;
   {
@@ -75,15 +76,17 @@ bool RecoverServer(const RecoveryParts& parts, ServerId server, const std::strin
   const Interruption interruption([&] { return stop.stop_requested(); });
   const auto& log = parts.presence.options().log;
   log(fmt::format("{} is gone; recovering its regions", name));
-  for (TroubleLog troubles(log);;) {
+  TroubleLog troubles(log);
+  // Each try uses up a series, so they grow rare.
+  for (Duration pause = std::chrono::milliseconds(250);;
+       pause = std::min<Duration>(2 * pause, std::chrono::seconds(20))) {
     try {
       Recover(parts, server, stop);
       break;
     } catch (const Error& error) {
       if (!stop.stop_requested()) troubles.Note(fmt::format("cannot recover {} yet: {}", name, error.what()));
     }
-    // Each try uses up a series.
-    if (!Pause(stop, std::chrono::seconds(2))) return false;
+    if (!Pause(stop, pause)) return false;
   }
   log(fmt::format("the regions of {} are handed on", name));
   try {

@@ -10,7 +10,7 @@ namespace cellfs {
 
 Reign::Reign(Presence& presence, Caller& caller)
     : presence(presence),
-      fleet(caller, presence.cluster(), [this] { watch_.Wake(); }),
+      fleet(caller, presence, [this] { watch_.Wake(); }),
       ledger(
           presence, [this](TableId table, const Layout& layout) { return fleet.Choose(table, layout); },
           [this] { fleet.Announce(ledger.current()); }),

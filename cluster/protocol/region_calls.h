@@ -232,6 +232,10 @@ struct GetReport {
   using Answer = Report;
 };
 
+struct GetMetrics {
+  using Answer = std::vector<Metric>;
+};
+
 struct GetSpace {
   using Answer = Space;
 };
@@ -275,7 +279,7 @@ struct GetNeededFiles {
 
 using Any = std::variant<GetCatalog, GetPastEntries, GetSnapshots, Locate, Describe, GetRegions, GetNewest, GetVersions,
                          GetDirectory, GetColumns, ReadChunk, OpenScan, ContinueScan, Mutate, MoveCell, MoveDirectory,
-                         WriteChunk, Settle, BeginImport, AddToImport, EndImport, GetReport, GetSpace, Assign, HandOver,
-                         FindAnyRow, CopyHoldings, GetNeededFiles, TableCommand>;
+                         WriteChunk, Settle, BeginImport, AddToImport, EndImport, GetReport, GetMetrics, GetSpace,
+                         Assign, HandOver, FindAnyRow, CopyHoldings, GetNeededFiles, TableCommand>;
 
 }  // namespace cellfs::region_call

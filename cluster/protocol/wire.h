@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <boost/pfr/core.hpp>
 
 #include "store/format/archive.h"
@@ -25,6 +26,7 @@ class WireWriter : public ArchiveWriter<WireWriter> {
   void Put(const Extent& extent) {
     (*this)(extent.source ? packs_->NameOf(*extent.source) : FileId{}, extent.chunk, extent.skip, extent.size);
   }
+  void Put(double number) { out_.Fixed(std::bit_cast<uint64_t>(number)); }
   void Put(const Version& version) { (*this)(static_cast<const VersionInfo&>(version), version.value); }
   template <typename First, typename Second>
   void Put(const std::pair<First, Second>& pair) {
@@ -54,6 +56,7 @@ class WireReader : public ArchiveReader<WireReader> {
     if (!packs_ || size > kMaxValueSize || extent.size > size || extent.skip > size - extent.size) Decoder::Fail();
     extent.source = packs_->Find(pack, extent.chunk);
   }
+  void Get(double& number) { number = std::bit_cast<double>(in_.Fixed<uint64_t>()); }
   void Get(Version& version) { (*this)(static_cast<VersionInfo&>(version), version.value); }
   template <typename First, typename Second>
   void Get(std::pair<First, Second>& pair) {

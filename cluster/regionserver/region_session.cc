@@ -69,6 +69,7 @@ class Control {
   }
 
   region_call::Report operator()(const region_call::GetReport& /*call*/) const { return life_.MakeReport(); }
+  std::vector<Metric> operator()(const region_call::GetMetrics& /*call*/) const { return engine_.Metrics(); }
   Space operator()(const region_call::GetSpace& /*call*/) const { return engine_.GetSpace(); }
 
   region_call::Report operator()(const region_call::Assign& call) const {

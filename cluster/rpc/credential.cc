@@ -60,7 +60,7 @@ Credential Credential::Load(const std::optional<std::filesystem::path>& named) {
                 kShortest)
         .WithRemedy("copy the cluster's credential there");
   }
-  return Credential(std::move(secret));
+  return {std::filesystem::absolute(file), std::move(secret)};
 }
 
 std::string Credential::KeyFor(std::string_view purpose) const {

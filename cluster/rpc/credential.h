@@ -16,12 +16,14 @@ class Credential {
   // Makes the file if it is absent. Refuses one that others can read.
   static Credential Load(const std::optional<std::filesystem::path>& named);
 
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   // A key of 64 hexadecimal digits, which tells nothing of those for other purposes.
   [[nodiscard]] std::string KeyFor(std::string_view purpose) const;
 
  private:
-  explicit Credential(std::string secret) : secret_(std::move(secret)) {}
+  Credential(std::filesystem::path file, std::string secret) : file_(std::move(file)), secret_(std::move(secret)) {}
 
+  std::filesystem::path file_;
   std::string secret_;
 };
 
