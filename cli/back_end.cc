@@ -4,10 +4,12 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "cli/log.h"
 #include "cli/mount_table.h"
 #include "cluster/client/cluster.h"
+#include "cluster/hbase/hbase.h"
 #include "store/engine/engine.h"
 #include "store/io/local_disk.h"
 #include "store/model/error.h"
@@ -37,12 +39,25 @@ BackEnd OpenDirectory(const std::filesystem::path& store, const MountSettings& s
   return back_end;
 }
 
+// As HBase's own client finds it.
+std::string UserName() {
+  if (const char* given = secure_getenv("HADOOP_USER_NAME")) return given;
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16 << 10> buffer{};
+  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
+  return found ? found->pw_name : std::to_string(geteuid());
+}
+
 std::unique_ptr<Database> Connect(const StoreName& store, const MountSettings& settings) {
   const Duration patience = settings.timeout.value_or(kUsualPatience);
   if (store.kind == StoreKind::kCluster) {
     return OpenCluster({ZooKeeperPath::Parse(store.location()), patience, settings.sync, settings.credential});
   }
-  throw Error(Fault::kNotSupported, "{} is not a directory; only the embedded store can be mounted", store.text);
+  HBaseOptions options{
+      .masters = Address::ParseList(store.location(), kHBaseMasterPort), .user = UserName(), .patience = patience};
+  options.most_listed_rows = settings.max_list.value_or(options.most_listed_rows);
+  return OpenHBase(options);
 }
 
 }  // namespace

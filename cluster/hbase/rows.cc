@@ -1,0 +1,129 @@
+#include "cluster/hbase/rows.h"
+
+#include <algorithm>
+#include <set>
+
+#include "cluster/hbase/schema_changes.h"
+#include "store/io/clock.h"
+
+namespace cellfs::hbase {
+namespace {
+
+void Make(Table& table, const std::string& row, const std::optional<std::string>& family) {
+  if (family) CheckFamilyName(*family);
+  const std::optional<bool> has_cells = table.HasCells(row, family);
+  if (has_cells == true || table.directories.Has(row, family)) throw Error(Fault::kExists, "the directory exists");
+  if (!has_cells) DeclareFamily(table, {family.value()});
+  table.directories.Add(row, family);
+}
+
+void Remove(Table& table, const std::string& row, const std::optional<std::string>& family) {
+  if (table.HasCells(row, family) == true || (!family && !table.directories.FamiliesOf(row).empty())) {
+    throw Error(Fault::kNotEmpty, "the directory is not empty");
+  }
+  if (!table.directories.Has(row, family)) throw Error(Fault::kNotFound, "the directory does not exist");
+  table.directories.Remove(row, family);
+}
+
+template <typename T>
+constexpr bool kWrites = std::is_same_v<T, Put> || std::is_same_v<T, Add>;
+
+struct Families {
+  std::set<std::string> written;
+  std::set<std::string> deleted_from;
+
+  explicit Families(const Mutation& mutation) {
+    for (const Operation& operation : mutation.operations) std::visit([this](const auto& it) { Note(it); }, operation);
+  }
+
+  template <typename T>
+  void Note(const T& operation) {
+    if constexpr (kWrites<T>) {
+      written.insert(operation.column.family);
+    } else if constexpr (std::is_same_v<T, DeleteVersion> || std::is_same_v<T, DeleteColumn>) {
+      deleted_from.insert(operation.column.family);
+    } else if constexpr (std::is_same_v<T, DeleteFamily> || std::is_same_v<T, DeleteFamilyVersion>) {
+      deleted_from.insert(operation.family);
+    } else if constexpr (std::is_same_v<T, MakeDirectory> || std::is_same_v<T, RemoveDirectory>) {
+      throw NotInHBase("change directories and cells in one mutation");
+    }
+  }
+};
+
+// With a DeleteFamily for each family in place of a DeleteRow.
+Mutation SpellOutRowDeletes(Table& table, const Mutation& mutation) {
+  const auto schema = table.Schema();
+  if (!schema) throw Error(Fault::kDenied, "HBase does not tell this user the table's families");
+  Mutation spelled{mutation.row, mutation.conditions, {}, mutation.keep_directories};
+  for (const Operation& operation : mutation.operations) {
+    if (const auto* removal = std::get_if<DeleteRow>(&operation)) {
+      for (const Family& family : schema->families)
+        spelled.operations.emplace_back(DeleteFamily{family.name, removal->up_to});
+    } else {
+      spelled.operations.push_back(operation);
+    }
+  }
+  return spelled;
+}
+
+}  // namespace
+
+MutationResult Mutate(Table& table, RowWriter& writer, const Mutation& mutation) {
+  CheckRowKey(mutation.row);
+  if (mutation.operations.size() == 1 && mutation.conditions.empty()) {
+    if (const auto* make = std::get_if<MakeDirectory>(mutation.operations.data())) {
+      Make(table, mutation.row, make->family);
+      return {};
+    }
+    if (const auto* removal = std::get_if<RemoveDirectory>(mutation.operations.data())) {
+      Remove(table, mutation.row, removal->family);
+      return {};
+    }
+  }
+  if (std::ranges::any_of(mutation.operations,
+                          [](const Operation& it) { return std::holds_alternative<DeleteRow>(it); })) {
+    return Mutate(table, writer, SpellOutRowDeletes(table, mutation));
+  }
+  const Families families(mutation);
+  for (const std::string& family : families.deleted_from) {
+    const bool may_empty = mutation.keep_directories && !families.written.contains(family);
+    if (may_empty && !table.directories.Has(mutation.row, family) && table.HasCells(mutation.row, family) == true) {
+      table.directories.Add(mutation.row, family);
+    }
+  }
+  MutationResult result = writer.Write(table, mutation);
+  for (const std::string& family : families.written) table.directories.NoteCell(mutation.row, family);
+  return result;
+}
+
+MutationResult MoveCell(Table& source, const CellAddress& from, Table& target, const CellAddress& to,
+                        IfExists if_exists, RowWriter& writer) {
+  const bool same_row = &source == &target && from.row == to.row;
+  for (Backoff backoff(source.regions.servers().patience());;) {
+    const std::optional<Cells> cells = source.Get(from.row, {.columns = {{from.column.family, from.column.qualifier}}});
+    if (!cells || cells->list.empty()) throw Error(Fault::kNotFound, "the cell does not exist");
+    const Version moved = VersionOf(cells->list.front());
+    Mutation copy{to.row, {}, {Put{to.column, moved.value}}};
+    if (if_exists == IfExists::kFail) copy.conditions.push_back({to.column, Condition::Test::kAbsent});
+    if (same_row && from.column == to.column && copy.conditions.empty()) return {moved.commit, moved};
+
+    // No put can depend on a version that is dated in the future.
+    if (!same_row || moved.timestamp > After(SystemTime(), std::chrono::seconds(1))) {
+      MutationResult result = Mutate(target, writer, copy);
+      // What another application has put since stays.
+      Mutate(source, writer, {from.row, {}, {DeleteColumn{from.column, moved.timestamp}}});
+      return result;
+    }
+    copy.conditions.push_back({from.column, Condition::Test::kNewestIs, {}, moved.timestamp});
+    copy.conditions.push_back({from.column, Condition::Test::kEquals, moved.value.tail});
+    copy.operations.insert(copy.operations.begin(), DeleteColumn{from.column});
+    try {
+      return Mutate(target, writer, copy);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::kConditionFailed) throw;
+      backoff.After(Error(Fault::kTryAgain, "other applications keep changing the cell"));
+    }
+  }
+}
+
+}  // namespace cellfs::hbase
