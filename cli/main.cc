@@ -59,6 +59,8 @@ void AddServer(CLI::App& app, Role role) {
   if (role == Role::kRegionServer) {
     server->add_option("--memory", request->memory, "For caches and write buffers (default: 512M)");
     server->add_flag("--sync", request->sync, "Every write waits for the disk");
+  } else {
+    server->add_flag("--skip-damage", request->skip_damage, "Recover a dead server even if its log is damaged");
   }
   server->callback([role, request] { RunServer(role, *request); });
 }

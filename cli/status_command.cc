@@ -10,6 +10,7 @@
 #include "cli/cluster_commands.h"
 #include "cli/mount_facts.h"
 #include "cli/mount_table.h"
+#include "store/format/manifest.h"
 #include "store/model/error.h"
 
 namespace cellfs {
@@ -61,15 +62,6 @@ void ShowFigures(const std::filesystem::path& root) {
   }
 }
 
-void ShowServers(const std::string& cluster) {
-  try {
-    RunClusterStatus(ClusterAt(cluster));
-  } catch (const Error& error) {
-    // The mount may have another credential than this command.
-    Show("servers", fmt::format("unknown: {}", error.what()));
-  }
-}
-
 }  // namespace
 
 void RunMountStatus(const std::filesystem::path& directory) {
@@ -92,7 +84,9 @@ void RunMountStatus(const std::filesystem::path& directory) {
   // The rest is for the mounting user alone.
   if (access((mount.directory / "@stats").c_str(), R_OK) != 0) return;
   ShowFigures(mount.directory);
-  if (IsCluster(mount.store)) ShowServers(mount.store);
+  if (!IsCluster(mount.store)) return;
+  // That location also names the mount's credential.
+  RunClusterStatus(ClusterAt(Manifest::Decode(ReadHiddenFile(mount.directory / "@backup")).location));
 }
 
 }  // namespace cellfs
