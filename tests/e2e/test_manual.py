@@ -55,7 +55,8 @@ def test_the_manual_has_every_command_and_option(commands, mount_options):
 
 
 def test_the_manual_shows_no_command_or_option_that_is_not_there(commands):
-    shown = re.findall(r"(?:^    |^|`|\| |; |\$\()cellfs ([a-z]+)\b([^`|#;)\n]*)", MANUAL.replace("\ncellfs shows", ""), re.M)
+    code = "\n".join(re.findall(r"^```sh\n(?s:.*?)^```|^    .*|`[^`\n]+`", MANUAL, re.M))
+    shown = re.findall(r"(?:^ *|`|\| |; |\$\()cellfs ([a-z]+)\b([^`|#;)\n]*)", code, re.M)
     assert len(shown) > 30
     for name, arguments in shown:
         assert name in commands and set(re.findall(LONG_OPTION, arguments)) <= commands[name] | {"--help"}, (name, arguments)
