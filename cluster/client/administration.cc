@@ -9,9 +9,9 @@ constexpr size_t kPiece = 1 << 20;
 
 // The master keeps the work with the connection, so only its first call can be repeated.
 template <typename Call>
-std::pair<Line, typename Call::Answer> BeginWithMaster(Router& router, const Call& call) {
+std::pair<RpcLine, typename Call::Answer> BeginWithMaster(Router& router, const Call& call) {
   return Retry(router.options().patience, [&](Deadline) {
-    return router.master().Visit([&](Line line) {
+    return router.master().Visit([&](RpcLine line) {
       line.set_occupied(true);
       auto answer = Ask<master_call::Any>(line, call);
       return std::pair(std::move(line), std::move(answer));
@@ -65,7 +65,7 @@ class ImageDisk final : public Disk {
 
   Router router_;
   std::mutex mutex_;
-  std::pair<Line, std::string> begun_;
+  std::pair<RpcLine, std::string> begun_;
   Manifest manifest_;
 };
 
@@ -121,7 +121,7 @@ void CopyIntoCluster(const Manifest& manifest, const std::shared_ptr<Disk>& sour
   }
 
   Router router(options);
-  Line line = BeginWithMaster(router, begin).first;
+  RpcLine line = BeginWithMaster(router, begin).first;
   std::string piece;
   for (const FileName& name : names) {
     const uint64_t size = begin.files[name.id];

@@ -215,7 +215,7 @@ class Cluster final : public Database {
   }
 
   std::shared_ptr<Router> router_;
-  Writer writer_;
+  RowWriter writer_;
   std::mutex mutex_;
   std::shared_ptr<const TableView> meta_;
   Deadline meta_good_until_;

@@ -13,13 +13,13 @@ namespace cellfs {
 // Finds the leading master through ZooKeeper, and remembers it while it answers.
 class MasterCaller {
  public:
-  MasterCaller(Caller& caller, Registry& registry) : caller_(caller), registry_(registry) {}
+  MasterCaller(RpcClient& rpc, Registry& registry) : rpc_(rpc), registry_(registry) {}
 
   // One attempt, on a line to the master.
   template <typename Attempt>
   auto Visit(const Attempt& attempt) {
     try {
-      return attempt(Line(caller_, Find()));
+      return attempt(RpcLine(rpc_, Find()));
     } catch (const Error& error) {
       if (IsPassing(error)) doubted_ = true;
       throw;
@@ -28,13 +28,13 @@ class MasterCaller {
 
   template <typename Call>
   typename Call::Answer Try(const Call& call) {
-    return Visit([&](Line line) { return Ask<master_call::Any>(line, call); });
+    return Visit([&](RpcLine line) { return Ask<master_call::Any>(line, call); });
   }
 
  private:
   Address Find();
 
-  Caller& caller_;
+  RpcClient& rpc_;
   Registry& registry_;
   std::atomic<bool> doubted_ = true;
   std::mutex mutex_;

@@ -62,8 +62,8 @@ class ItemSpool final : public PackNames {
 // One server's share in one attempt.
 class Share {
  public:
-  Share(Writer& writer, const Address& server, const region_call::BeginImport& begin)
-      : writer_(writer), router_(*writer.router()), table_(begin.table), line_(router_.caller(), server) {
+  Share(RowWriter& writer, const Address& server, const region_call::BeginImport& begin)
+      : writer_(writer), router_(*writer.router()), table_(begin.table), line_(router_.rpc(), server) {
     line_.set_occupied(true);
     router_.Ask(line_, begin);
   }
@@ -119,18 +119,18 @@ class Share {
     if (std::exchange(shipping_, false)) router_.Receive<region_call::AddToImport>(line_);
   }
 
-  Writer& writer_;
+  RowWriter& writer_;
   Router& router_;
   TableId table_;
-  Line line_;
-  region_call::RequestId request_ = Writer::NewSlot();
+  RpcLine line_;
+  region_call::RequestId request_ = RowWriter::NewSlot();
   Encoder items_;
   bool shipping_ = false;
 };
 
 class RemoteImport final : public Import {
  public:
-  RemoteImport(Writer& writer, const TableInfo& table, const Attributes& attributes)
+  RemoteImport(RowWriter& writer, const TableInfo& table, const Attributes& attributes)
       : writer_(writer),
         router_(*writer.router()),
         begin_{table.id, attributes},
@@ -247,7 +247,7 @@ class RemoteImport final : public Import {
     return part.share;
   }
 
-  Writer& writer_;
+  RowWriter& writer_;
   Router& router_;
   region_call::BeginImport begin_;
   TableSchema schema_;  // As the commit will leave it.
@@ -260,7 +260,7 @@ class RemoteImport final : public Import {
 
 }  // namespace
 
-std::unique_ptr<Import> MakeRemoteImport(Writer& writer, const TableInfo& table, const Attributes& attributes) {
+std::unique_ptr<Import> MakeRemoteImport(RowWriter& writer, const TableInfo& table, const Attributes& attributes) {
   return std::make_unique<RemoteImport>(writer, table, attributes);
 }
 

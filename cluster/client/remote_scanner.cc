@@ -99,7 +99,7 @@ class RemoteScanner final : public Scanner {
       region_call::OpenScan call{source_->For(part), WithRows(spec_, part), raw_};
       if (within_row_) call.resume.emplace(row_, *within_row_);
       if (spec_.limit) call.spec.limit = std::max(rows_left_, rows_left_ + (within_row_ ? 1 : 0));
-      Line line(router_.caller(), location.server);
+      RpcLine line(router_.rpc(), location.server);
       const region_call::ScanBatch batch = router_.Ask(line, call);
       source_->Pin(part, batch.time);
       part_ = part;
@@ -132,7 +132,7 @@ class RemoteScanner final : public Scanner {
   RowRange part_;
   bool part_done_ = false;
   bool has_row_ = false;  // Of this part.
-  std::optional<Line> line_;
+  std::optional<RpcLine> line_;
   bool asked_ahead_ = false;
 
   std::string bytes_;

@@ -19,7 +19,7 @@ struct RemotePack final : ChunkSource {
     while (!out.empty()) {
       const auto size = static_cast<uint32_t>(std::min(out.size(), kLargestPiece));
       router->AtRow(table, {row}, [&](const Router::Location& location) {
-        Line line(router->caller(), location.server);
+        RpcLine line(router->rpc(), location.server);
         const std::string_view bytes = router->Ask(line, region_call::ReadChunk{id, chunk, offset, size});
         if (bytes.copy(out.data(), size) != size) Decoder::Fail();
       });
@@ -43,7 +43,7 @@ std::shared_ptr<const ChunkSource> RemotePacks::Find(FileId pack, const Chunk& /
   return last_;
 }
 
-void RemotePacks::Upload(Line& line, Value& value, bool all) {
+void RemotePacks::Upload(RpcLine& line, Value& value, bool all) {
   const ChunkWriter write = [&](std::string_view bytes) {
     line.set_occupied(true);
     return router_->Ask(line, region_call::WriteChunk{table_, bytes}, this);

@@ -17,7 +17,7 @@ class RemotePacks final : public PackNames {
 
   // Writes to the line's server those parts of the value that are not in the table's packs, or with `all` every part.
   // The server keeps them for the line's next write.
-  void Upload(Line& line, Value& value, bool all);
+  void Upload(RpcLine& line, Value& value, bool all);
 
  private:
   const std::shared_ptr<Router>& router_;

@@ -8,9 +8,9 @@ namespace cellfs {
 Router::Router(ClusterOptions options)
     : options_(std::move(options)),
       credential_(Credential::Load(options_.credential)),
-      caller_(credential_),
+      rpc_(credential_),
       registry_(Registry::Open(options_.zookeeper, credential_.KeyFor(kZooKeeperPurpose), std::chrono::seconds(30))),
-      master_(caller_, *registry_),
+      master_(rpc_, *registry_),
       clock_offset_(SystemTime() - SteadyTime()),
       clock_([this] { return SteadyTime() + clock_offset_.load(std::memory_order_relaxed); }) {
   constexpr std::chrono::minutes kMostPatience{10};

@@ -24,7 +24,7 @@ class Router {
 
   [[nodiscard]] const ClusterOptions& options() const { return options_; }
   [[nodiscard]] const Credential& credential() const { return credential_; }
-  [[nodiscard]] Caller& caller() { return caller_; }
+  [[nodiscard]] RpcClient& rpc() { return rpc_; }
   [[nodiscard]] Registry& registry() const { return *registry_; }
   [[nodiscard]] MasterCaller& master() { return master_; }
 
@@ -36,12 +36,12 @@ class Router {
   std::vector<Address> Servers();
 
   template <typename Call>
-  void Send(Line& line, const Call& call, PackNames* packs = nullptr) {
+  void Send(RpcLine& line, const Call& call, PackNames* packs = nullptr) {
     SendCall<region_call::Any>(line, call, stamp(), packs);
   }
 
   template <typename Call>
-  typename Call::Answer Receive(Line& line, PackNames* packs = nullptr, Deadline sent = {}) {
+  typename Call::Answer Receive(RpcLine& line, PackNames* packs = nullptr, Deadline sent = {}) {
     Stamp theirs;
     auto answer = ReceiveAnswer<Call>(line, theirs, packs);
     Learn(theirs, sent);
@@ -49,7 +49,7 @@ class Router {
   }
 
   template <typename Call>
-  typename Call::Answer Ask(Line& line, const Call& call, PackNames* packs = nullptr) {
+  typename Call::Answer Ask(RpcLine& line, const Call& call, PackNames* packs = nullptr) {
     const Deadline sent = SteadyClock::now();
     Send(line, call, packs);
     return Receive<Call>(line, packs, sent);
@@ -57,7 +57,7 @@ class Router {
 
   template <typename Call>
   typename Call::Answer Ask(const Address& server, const Call& call, PackNames* packs = nullptr) {
-    Line line(caller_, server);
+    RpcLine line(rpc_, server);
     return Ask(line, call, packs);
   }
 
@@ -71,7 +71,7 @@ class Router {
   void AskThoseUp(const Call& call, const Take& take) {
     for (const Address& server : Servers()) {
       try {
-        Line line(caller_, server);
+        RpcLine line(rpc_, server);
         take(Ask(line, call));
       } catch (const Error& error) {
         if (!IsPassing(error)) throw;
@@ -101,7 +101,7 @@ class Router {
   typename Call::Answer AskMaster(const Call& call) {
     bool in_doubt = false;
     return Retry(options_.patience, [&](Deadline) {
-      return master_.Visit([&](Line line) {
+      return master_.Visit([&](RpcLine line) {
         try {
           SendCall<master_call::Any>(line, call, stamp());
           Stamp theirs;
@@ -137,7 +137,7 @@ class Router {
 
   ClusterOptions options_;
   Credential credential_;
-  Caller caller_;
+  RpcClient rpc_;
   std::unique_ptr<Registry> registry_;
   MasterCaller master_;
 

@@ -24,8 +24,8 @@ class Fleet {
   };
 
   // `on_news` is told when a server has taken an assignment in, or does not answer.
-  Fleet(Caller& caller, const Presence& presence, std::function<void()> on_news)
-      : caller_(caller), presence_(presence), on_news_(std::move(on_news)) {}
+  Fleet(RpcClient& rpc, const Presence& presence, std::function<void()> on_news)
+      : rpc_(rpc), presence_(presence), on_news_(std::move(on_news)) {}
   ~Fleet() { Stop(); }
 
   void Announce(std::shared_ptr<const Assignment> assignment);
@@ -50,7 +50,7 @@ class Fleet {
 
   template <typename Call>
   typename Call::Answer Ask(const Layout& layout, ServerId server, const Call& call) {
-    Line line(caller_, layout.servers.at(server).address);
+    RpcLine line(rpc_, layout.servers.at(server).address);
     return cellfs::Ask<region_call::Any>(line, call);
   }
 
@@ -81,7 +81,7 @@ class Fleet {
   void Await(std::string_view what, const std::function<bool()>& done);
   [[nodiscard]] bool IsSettledLocked() const;
 
-  Caller& caller_;
+  RpcClient& rpc_;
   const Presence& presence_;
   std::function<void()> on_news_;
   std::atomic<bool> stopping_ = false;

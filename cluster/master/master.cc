@@ -11,8 +11,7 @@ constexpr Duration kElectionPause = std::chrono::milliseconds(200);
 
 class Master final : public Server, public Service {
  public:
-  explicit Master(ServerOptions options)
-      : presence_(std::move(options), Role::kMaster), caller_(presence_.credential()) {}
+  explicit Master(ServerOptions options) : presence_(std::move(options), Role::kMaster), rpc_(presence_.credential()) {}
 
   void Run(const std::stop_token& stop) override {
     Listener listener(presence_.options().listen);
@@ -75,7 +74,7 @@ class Master final : public Server, public Service {
 
   void Lead(const Member& self, const std::stop_token& stop) {
     CheckSameCluster(presence_.root(), presence_.options().zookeeper, presence_.registry());
-    const auto reign = std::make_shared<Reign>(presence_, caller_);
+    const auto reign = std::make_shared<Reign>(presence_, rpc_);
     const auto show = [this](std::shared_ptr<Reign> shown) {
       const std::lock_guard lock(mutex_);
       reign_ = std::move(shown);
@@ -103,7 +102,7 @@ class Master final : public Server, public Service {
   }
 
   Presence presence_;
-  Caller caller_;
+  RpcClient rpc_;
   std::mutex mutex_;
   std::shared_ptr<Reign> reign_;
 };

@@ -8,9 +8,9 @@
 
 namespace cellfs {
 
-Reign::Reign(Presence& presence, Caller& caller)
+Reign::Reign(Presence& presence, RpcClient& rpc)
     : presence(presence),
-      fleet(caller, presence, [this] { watch_.Wake(); }),
+      fleet(rpc, presence, [this] { watch_.Wake(); }),
       ledger(
           presence, [this](TableId table, const Layout& layout) { return fleet.Choose(table, layout); },
           [this] { fleet.Announce(ledger.current()); }),

@@ -12,7 +12,7 @@ namespace cellfs {
 // balancing and collecting.
 class Reign {
  public:
-  Reign(Presence& presence, Caller& caller);
+  Reign(Presence& presence, RpcClient& rpc);
   ~Reign() { End(); }
 
   void End();

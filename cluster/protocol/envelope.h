@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cluster/protocol/wire.h"
-#include "cluster/rpc/caller.h"
+#include "cluster/rpc/rpc_client.h"
 
 namespace cellfs {
 
@@ -23,7 +23,7 @@ constexpr size_t IndexIn(const std::variant<Calls...>* /*any*/) {
 
 // `Any` is the variant of one kind of server. Their sizes differ, and tell the kinds apart.
 template <typename Any, typename Call>
-void SendCall(Line& line, const Call& call, Stamp stamp = {}, PackNames* packs = nullptr) {
+void SendCall(RpcLine& line, const Call& call, Stamp stamp = {}, PackNames* packs = nullptr) {
   constexpr size_t kIndex = IndexIn<Call>(static_cast<const Any*>(nullptr));
   static_assert(kIndex < std::variant_size_v<Any>);
   WireWriter(line.Begin(), packs)(std::variant_size_v<Any>, stamp, kIndex, call);
@@ -32,7 +32,7 @@ void SendCall(Line& line, const Call& call, Stamp stamp = {}, PackNames* packs =
 
 // What it refers to is valid until the line's next answer.
 template <typename Call>
-typename Call::Answer ReceiveAnswer(Line& line, Stamp& stamp, PackNames* packs = nullptr) {
+typename Call::Answer ReceiveAnswer(RpcLine& line, Stamp& stamp, PackNames* packs = nullptr) {
   Decoder in = line.Receive();
   WireReader reader(in, packs);
   reader(stamp);
@@ -40,7 +40,7 @@ typename Call::Answer ReceiveAnswer(Line& line, Stamp& stamp, PackNames* packs =
 }
 
 template <typename Any, typename Call>
-typename Call::Answer Ask(Line& line, const Call& call) {
+typename Call::Answer Ask(RpcLine& line, const Call& call) {
   SendCall<Any>(line, call);
   Stamp stamp;
   return ReceiveAnswer<Call>(line, stamp);

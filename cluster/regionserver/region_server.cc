@@ -11,8 +11,8 @@ class RegionServer final : public Server {
  public:
   explicit RegionServer(ServerOptions options)
       : presence_(std::move(options), Role::kRegionServer),
-        caller_(presence_.credential()),
-        master_(caller_, presence_.registry()) {}
+        rpc_(presence_.credential()),
+        master_(rpc_, presence_.registry()) {}
 
   void Run(const std::stop_token& stop) override {
     if (!presence_.Arrive(stop)) return;
@@ -86,7 +86,7 @@ class RegionServer final : public Server {
   };
 
   Presence presence_;
-  Caller caller_;
+  RpcClient rpc_;
   MasterCaller master_;
   std::mutex mutex_;
   Life* life_ = nullptr;

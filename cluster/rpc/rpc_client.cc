@@ -1,36 +1,36 @@
-#include "cluster/rpc/caller.h"
+#include "cluster/rpc/rpc_client.h"
 
 #include "cluster/rpc/outcome.h"
 
 namespace cellfs {
 
-std::unique_ptr<Channel> Caller::Connect(const Address& address) {
+std::unique_ptr<Channel> RpcClient::Connect(const Address& address) {
   const Deadline deadline = Within(std::chrono::seconds(1));
   auto channel = std::make_unique<Channel>(Socket::Connect(address, deadline), tls_, Channel::Side::kCaller);
   channel->Handshake(deadline);
   return channel;
 }
 
-Line::Line(Caller& caller, Address address)
-    : caller_(caller), address_(std::move(address)), channel_(caller.pool_.Take(address_)) {
-  if (!channel_) channel_ = caller.Connect(address_);
+RpcLine::RpcLine(RpcClient& rpc, Address address)
+    : rpc_(rpc), address_(std::move(address)), channel_(rpc.pool_.Take(address_)) {
+  if (!channel_) channel_ = rpc.Connect(address_);
 }
 
-Line::~Line() {
-  if (channel_ && !awaits_answer_ && !occupied_) caller_.pool_.GiveBack(address_, std::move(channel_));
+RpcLine::~RpcLine() {
+  if (channel_ && !awaits_answer_ && !occupied_) rpc_.pool_.GiveBack(address_, std::move(channel_));
 }
 
-void Line::Send() {
+void RpcLine::Send() {
   awaits_answer_ = true;
   channel_->Send([this] { Probe(); });
 }
 
-Decoder Line::Receive() {
+Decoder RpcLine::Receive() {
   Decoder answer;
   try {
     answer = Decoder(channel_->Receive([this] { Probe(); }));
   } catch (const Error& error) {
-    if (error.fault() == Fault::kDisconnected) caller_.pool_.Drop(address_);
+    if (error.fault() == Fault::kDisconnected) rpc_.pool_.Drop(address_);
     throw;
   }
   awaits_answer_ = false;
@@ -38,10 +38,10 @@ Decoder Line::Receive() {
   return answer;
 }
 
-void Line::Probe() const {
+void RpcLine::Probe() const {
   const auto give_up = [] { throw Error(Fault::kDisconnected, "it hangs"); };
   try {
-    Line probe(caller_, address_);
+    RpcLine probe(rpc_, address_);
     probe.awaits_answer_ = true;
     probe.Begin();
     probe.channel_->Send(give_up);

@@ -1,4 +1,4 @@
-#include "cluster/client/writer.h"
+#include "cluster/client/row_writer.h"
 
 #include <algorithm>
 #include <random>
@@ -16,9 +16,9 @@ bool HasLargeValue(const Operation& operation) {
 }  // namespace
 
 // The next request of a slot that is idle.
-class Writer::Slot {
+class RowWriter::Slot {
  public:
-  explicit Slot(Writer& writer) : writer_(writer) {
+  explicit Slot(RowWriter& writer) : writer_(writer) {
     const std::lock_guard lock(writer.mutex_);
     if (writer.idle_slots_.empty()) writer.idle_slots_.push_back(NewSlot());
     request_ = writer.idle_slots_.back();
@@ -33,22 +33,22 @@ class Writer::Slot {
   [[nodiscard]] const RequestId& request() const { return request_; }
 
  private:
-  Writer& writer_;
+  RowWriter& writer_;
   RequestId request_;
 };
 
 template <typename Call>
-MutationResult Writer::Send(const Address& server, TableId table, std::string_view row, Call& call,
-                            std::vector<Operation>* operations) {
+MutationResult RowWriter::Send(const Address& server, TableId table, std::string_view row, Call& call,
+                               std::vector<Operation>* operations) {
   RemotePacks packs(router_, table, row);
-  const auto ask = [&](Line& line) {
+  const auto ask = [&](RpcLine& line) {
     ++call.request.attempt;
     region_call::Written written = router_->Ask(line, call, &packs);
     line.set_occupied(false);
     if (written.has_receipt && !call.sync) NoteWritten(server, table, row, call.request, written.result.commit);
     return std::move(written.result);
   };
-  Line line(router_->caller(), server);
+  RpcLine line(router_->rpc(), server);
   if (!operations || std::ranges::none_of(*operations, HasLargeValue)) return ask(line);
 
   const std::vector<Operation> given = *operations;
@@ -66,7 +66,7 @@ MutationResult Writer::Send(const Address& server, TableId table, std::string_vi
   }
 }
 
-MutationResult Writer::Mutate(TableId table, const Mutation& mutation) {
+MutationResult RowWriter::Mutate(TableId table, const Mutation& mutation) {
   CheckRowKey(mutation.row);
   if (table == kMetaTable) throw Error(Fault::kReadOnly, "the namespace {} is read-only", kSystemNamespaceName);
   std::vector<Family> named;
@@ -84,7 +84,7 @@ MutationResult Writer::Mutate(TableId table, const Mutation& mutation) {
 }
 
 template <typename Call>
-MutationResult Writer::Move(Call call, std::vector<Operation> Call::* operations) {
+MutationResult RowWriter::Move(Call call, std::vector<Operation> Call::* operations) {
   const Slot slot(*this);
   call.request = slot.request();
   call.sync = router_->options().sync;
@@ -104,13 +104,13 @@ MutationResult Writer::Move(Call call, std::vector<Operation> Call::* operations
   });
 }
 
-MutationResult Writer::MoveCell(const CellAddress& from, const CellAddress& to, IfExists if_exists,
-                                std::vector<Operation> first) {
+MutationResult RowWriter::MoveCell(const CellAddress& from, const CellAddress& to, IfExists if_exists,
+                                   std::vector<Operation> first) {
   return Move(region_call::MoveCell{.from = from, .to = to, .if_exists = if_exists, .first = std::move(first)},
               &region_call::MoveCell::first);
 }
 
-void Writer::MoveDirectory(const DirectoryAddress& from, const DirectoryAddress& to, IfExists if_exists) {
+void RowWriter::MoveDirectory(const DirectoryAddress& from, const DirectoryAddress& to, IfExists if_exists) {
   const auto catalog = router_->catalog();
   std::vector<Family> moving;
   if (catalog->entries.contains(from.table) && from.family.has_value() == to.family.has_value()) {
@@ -126,7 +126,7 @@ void Writer::MoveDirectory(const DirectoryAddress& from, const DirectoryAddress&
   Move<region_call::MoveDirectory>({.from = from, .to = to, .if_exists = if_exists}, nullptr);
 }
 
-void Writer::Sync() {
+void RowWriter::Sync() {
   std::unique_lock lock(mutex_);
   const std::map<Address, LastWrite> unsynced = unsynced_;
   lock.unlock();
@@ -141,13 +141,13 @@ void Writer::Sync() {
   }
 }
 
-RequestId Writer::NewSlot() {
+RequestId RowWriter::NewSlot() {
   std::random_device random;
   return {static_cast<SlotId>(std::uniform_int_distribution<uint64_t>()(random)), 1};
 }
 
-void Writer::NoteWritten(const Address& server, TableId table, std::string_view row, const RequestId& request,
-                         Timestamp commit) {
+void RowWriter::NoteWritten(const Address& server, TableId table, std::string_view row, const RequestId& request,
+                            Timestamp commit) {
   const std::lock_guard lock(mutex_);
   LastWrite& last = unsynced_[server];
   if (commit < last.commit) return;
@@ -157,14 +157,14 @@ void Writer::NoteWritten(const Address& server, TableId table, std::string_view 
   last.commit = commit;
 }
 
-std::optional<Receipt> Writer::Settle(TableId table, std::string_view row, RequestId request) {
+std::optional<Receipt> RowWriter::Settle(TableId table, std::string_view row, RequestId request) {
   ++request.attempt;
   return router_->AtRow(table, {row}, [&](const Router::Location& location) {
     return router_->Ask(location.server, region_call::Settle{request, table, row});
   });
 }
 
-void Writer::Declare(TableId table, std::vector<Family> families) {
+void RowWriter::Declare(TableId table, std::vector<Family> families) {
   if (families.empty()) return;
   const auto catalog = router_->catalog();
   const auto found = catalog->entries.find(table);

@@ -5,9 +5,9 @@
 namespace cellfs {
 
 // Writes rows so that each write applies once, however often it is sent.
-class Writer {
+class RowWriter {
  public:
-  explicit Writer(std::shared_ptr<Router> router) : router_(std::move(router)) {}
+  explicit RowWriter(std::shared_ptr<Router> router) : router_(std::move(router)) {}
 
   // As the functions of Database.
   MutationResult Mutate(TableId table, const Mutation& mutation);

@@ -8,12 +8,12 @@
 namespace cellfs {
 
 // Calls servers, and keeps the connections for later calls.
-class Caller {
+class RpcClient {
  public:
-  explicit Caller(const Credential& credential) : tls_(credential) {}
+  explicit RpcClient(const Credential& credential) : tls_(credential) {}
 
  private:
-  friend class Line;
+  friend class RpcLine;
 
   std::unique_ptr<Channel> Connect(const Address& address);
 
@@ -25,12 +25,12 @@ class Caller {
 //
 // A call has no time limit. While it waits, the server is asked each second on another connection whether it is well,
 // so a long scan or compaction goes on, and a server that hangs is given up within two seconds.
-class Line {
+class RpcLine {
  public:
-  Line(Caller& caller, Address address);
-  Line(Line&&) = default;
-  Line& operator=(Line&&) = delete;
-  ~Line();
+  RpcLine(RpcClient& rpc, Address address);
+  RpcLine(RpcLine&&) = default;
+  RpcLine& operator=(RpcLine&&) = delete;
+  ~RpcLine();
 
   // The request, to be filled.
   Encoder& Begin() { return channel_->Begin(); }
@@ -45,7 +45,7 @@ class Line {
  private:
   void Probe() const;
 
-  Caller& caller_;
+  RpcClient& rpc_;
   Address address_;
   std::unique_ptr<Channel> channel_;
   bool awaits_answer_ = false;
