@@ -14,6 +14,7 @@ usage: $0 DIR COMMAND
   java ARGUMENT...   runs a client of HDFS or HBase
   install            only fetches the jars
 SERVICES_JAVA_OPTIONS replaces the options of java, which favour a quick start and a small heap.
+SERVICES_OWNER names a process with whose end the services stop, however that comes.
 HDFS and HBase run without Kerberos, so they believe any user of this machine.
 END
   exit 2
@@ -81,7 +82,8 @@ port() {
 }
 
 is_listening() { grep -qx "$(port "$1")" <(listening_ports); }
-is_running() { [[ -s $dir/$1.pid ]] && grep -qsF -- "-Dservice=$dir/$1" "/proc/$(<"$dir/$1.pid")/cmdline"; }
+is_service() { grep -qsF -- "-Dservice=$dir/$1" "/proc/$2/cmdline"; }
+is_running() { [[ -s $dir/$1.pid ]] && is_service "$1" "$(<"$dir/$1.pid")"; }
 
 settings() {
   local hdfs
@@ -150,6 +152,12 @@ admin.enableServer=false
 END
 }
 
+end_with_owner() {
+  while sleep 2 && is_service "$1" "$2"; do
+    [[ -d /proc/$SERVICES_OWNER ]] || kill -KILL "$2"
+  done
+}
+
 launch() {
   local name=$1 port hdfs=org.apache.hadoop.hdfs.server hbase=org.apache.hadoop.hbase
   local line=("${hadoop[@]}" "-Dservice=$dir/$name" -Dservices.log=INFO)
@@ -177,6 +185,7 @@ launch() {
   : >"$dir/$name.log"
   nohup "${line[@]}" &>>"$dir/$name.log" </dev/null &
   echo $! >"$dir/$name.pid"
+  if [[ -v SERVICES_OWNER ]]; then end_with_owner "$name" $! &>/dev/null </dev/null & fi
 }
 
 is_ready() {

@@ -21,3 +21,4 @@ endif()
 
 add_subdirectory(fuzz)
 add_subdirectory(bench)
+add_subdirectory(cluster_bench)

@@ -1,9 +1,12 @@
 #!/usr/bin/env bash
-# Installs what the tests need, builds, and runs the unit tests and then the end-to-end tests.
+# Installs what the tests need, builds, and runs the unit tests and then the end-to-end tests: on an embedded
+# store, and on a cluster with real ZooKeeper.
 # usage: run.sh [MODE] [PYTEST_ARGUMENT...]
 #   --strict   with compiler warnings as errors
 #   --address  under AddressSanitizer and UBSan, without the heavy end-to-end tests
 #   --thread   the concurrent tests under ThreadSanitizer
+#   --hdfs     instead, the tests on a cluster with real HDFS, and a short round of tests/chaos
+#   --hbase    instead, the tests on real Apache HBase
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,7 +14,10 @@ build=build
 options=(-DCELLFS_TESTS=ON)
 selection=()
 launcher=()
-packages=(build test)
+packages=(build test zookeeper)
+unit_tests=(--label-exclude "hdfs|hbase")
+suites=("tests/e2e --store=embedded" "tests/e2e --store=cluster")
+chaos=false
 
 sanitize() {
   build=build-${1%,*}
@@ -36,13 +42,30 @@ case ${1:-} in
     export GTEST_FILTER='*Concurren*'
     shift
     ;;
+  --hdfs)
+    unit_tests=(--label-regex hdfs)
+    suites=("tests/e2e --store=hdfs")
+    (($# > 1)) || chaos=true
+    shift
+    ;;
+  --hbase)
+    unit_tests=(--label-regex hbase --no-tests=ignore)
+    suites=(tests/hbase)
+    shift
+    ;;
 esac
 
 mount-scripts/install-packages.sh "${packages[@]}"
 CMAKE_GENERATOR=Ninja cmake -B "$build" "${options[@]}"
 cmake --build "$build" --parallel "$(nproc)"
-"${launcher[@]}" ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)"
+"${launcher[@]}" ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)" "${unit_tests[@]}"
 
 # The end-to-end tests mount file systems and act as other users.
 ((EUID == 0)) || launcher=(sudo "${launcher[@]}")
-"${launcher[@]}" env CELLFS="$build/cellfs" /usr/bin/python3 -B -m pytest tests/e2e "${selection[@]}" "$@"
+launcher+=(env CELLFS="$build/cellfs")
+for suite in "${suites[@]}"; do
+  read -ra arguments <<<"$suite"
+  # Status 5 means that the caller's selection has left nothing of this suite.
+  "${launcher[@]}" /usr/bin/python3 -B -m pytest "${arguments[@]}" "${selection[@]}" "$@" || (($? == 5 && $# > 0))
+done
+if $chaos; then "${launcher[@]}" tests/chaos/run.py; fi

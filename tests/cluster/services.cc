@@ -1,5 +1,7 @@
 #include "tests/cluster/services.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -35,8 +37,9 @@ Services& Services::Shared() {
   return shared;
 }
 
-std::string Services::Run(const std::string& arguments) {
-  const std::string command = fmt::format("'{}' '{}' {}", CELLFS_SERVICES_SCRIPT, directory().native(), arguments);
+std::string Services::Run(const std::string& arguments) const {
+  const std::string command =
+      fmt::format("SERVICES_OWNER={} '{}' '{}' {}", getpid(), CELLFS_SERVICES_SCRIPT, directory().native(), arguments);
   FILE* const pipe = popen(command.c_str(), "re");
   if (!pipe) throw Error::FromErrno("run", command);
   std::string output;

@@ -28,7 +28,7 @@ class Services {
   static Services& Shared();
 
   // Returns what the script printed, without its last newline. Throws if it fails.
-  std::string Run(const std::string& arguments);
+  std::string Run(const std::string& arguments) const;  // NOLINT(modernize-use-nodiscard)
   void Signal(const std::string& service, int signal) const;
 
   // Each starts what it needs, and returns a place that nothing has used: HOST:PORT/PATH, and hdfs://...

@@ -26,7 +26,8 @@ class Services:
 
     def run(self, *arguments):
         command = [SCRIPT, self.folder, *map(str, arguments)]
-        return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, timeout=1800).stdout
+        environment = os.environ | {"SERVICES_OWNER": str(os.getpid())}
+        return subprocess.check_output(command, env=environment, text=True, timeout=1800)
 
     def start(self, *names):
         self.run("start", *names)

@@ -30,7 +30,7 @@ struct Place {
 
   // HDFS has many ways to say that the folder is no longer ours.
   template <typename Call>
-  auto Explaining(const Call& call) const {
+  auto Explaining(const Call& call) const {  // NOLINT(modernize-use-nodiscard): most calls return nothing
     try {
       return call();
     } catch (const Error&) {
