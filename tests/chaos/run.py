@@ -84,8 +84,9 @@ def run(folder, options):
         services = stack.enter_context(Services(folder / "services"))
         services.run("set", "dfs.replication=3")
         services.start("zookeeper", *([] if options.local else ["namenode", *DATA_NODES]))
-        cluster = stack.enter_context(Cluster(services, folder / "cluster", hdfs=not options.local, skewable=True,
-                                              options=["--zk-timeout", f"{SESSION_SECONDS}s", "--memory", "64M"]))
+        cluster = stack.enter_context(Cluster(
+            services, folder / "cluster", hdfs=not options.local, skewable=True,
+            options=["--zk-timeout", f"{SESSION_SECONDS}s"], server_options=["--memory", "64M"]))
         cluster.start(masters=2, servers=3)
         mounts = [stack.enter_context(mounted(cluster, folder / name)) for name in ["a", "b"]]
         workload = Workload(mounts, options.seed)

@@ -15,9 +15,13 @@ from services import fetch
 QUICK_JAVA = {"CELLFS_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1"}
 
 
-def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return "127.0.0.1:%d" % listener.getsockname()[1]
+def reserve_port():
+    """A socket that keeps a free port from others, except for a server that asks for it by number."""
+    reserved = socket.socket()
+    reserved.bind(("127.0.0.1", 0))
+    for option in [socket.SO_REUSEADDR, socket.SO_REUSEPORT]:
+        reserved.setsockopt(socket.SOL_SOCKET, option, 1)
+    return reserved
 
 
 def write_credential(file):
@@ -32,7 +36,8 @@ class Server:
     def __init__(self, cluster, role, options, skewable):
         self.cluster = cluster
         self.role = role
-        self.address, self.metrics_address = free_address(), free_address()
+        self._ports = [reserve_port(), reserve_port()]
+        self.address, self.metrics_address = ("%s:%d" % port.getsockname() for port in self._ports)
         self.log_file = cluster.folder / f"{role}-{next(cluster.numbers)}.log"
         self._skew_file = self.log_file.with_suffix(".skew")
         environment = {**ENVIRONMENT, **cluster.environment}
@@ -94,6 +99,8 @@ class Server:
         self.process.send_signal(number)
         self.process.wait(TIMEOUT)
         self.cluster.members.remove(self)
+        for port in self._ports:
+            port.close()
         log = self.log()
         assert self.process.returncode == status and not SANITIZER_REPORT.search(log), \
             f"{self.log_file} ended with {self.process.returncode}: {log}"
@@ -102,12 +109,12 @@ class Server:
 class Cluster:
     """Has a path in ZooKeeper, a root and a credential of its own. The `with` block fails if a member has crashed."""
 
-    def __init__(self, services, folder, hdfs=False, options=(), skewable=False, java=QUICK_JAVA):
+    def __init__(self, services, folder, hdfs=False, options=(), server_options=(), skewable=False, java=QUICK_JAVA):
         folder.mkdir()
         name = f"cellfs-{secrets.token_hex(4)}"
         self.services = services
         self.folder = folder
-        self.options = options
+        self.options = {"master": options, "regionserver": [*options, *server_options]}
         self.skewable = skewable
         self.zookeeper = f"{services.address('zookeeper')}/{name}"
         self.url = f"zk://{self.zookeeper}"
@@ -132,7 +139,7 @@ class Cluster:
         return self.url
 
     def launch(self, role):
-        self.members.append(Server(self, role, self.options, self.skewable))
+        self.members.append(Server(self, role, self.options[role], self.skewable))
         return self.members[-1]
 
     def start(self, masters=1, servers=3):

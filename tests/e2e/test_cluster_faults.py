@@ -223,7 +223,7 @@ def test_the_past_stays_as_it_was_read_when_rows_move_to_a_slower_clock(new_clus
 
 
 @pytest.mark.parametrize("how", ["kill", "paused"])
-def test_with_the_cluster_gone_calls_time_out_and_can_be_interrupted(cluster, mount, how):
+def test_with_the_cluster_gone_calls_time_out_and_can_be_interrupted(cluster, mount, shell, how):
     hasty, patient = mount("timeout=2s", store=cluster), mount("timeout=600s", store=cluster)
     cell = hasty.put("t/r/f/q", "x")
     with contextlib.ExitStack() as gone:
@@ -231,9 +231,9 @@ def test_with_the_cluster_gone_calls_time_out_and_can_be_interrupted(cluster, mo
             gone.enter_context(getattr(member, how)() or contextlib.nullcontext())
         with refused(errno.ETIMEDOUT):
             cell.read_text()
-        hasty.fails("mkdir u", errno.ETIMEDOUT)
-        assert "gave up" in hasty.run(f"cat {hasty.root}/@errors").stdout
+        shell.fails("mkdir mnt/default/u", errno.ETIMEDOUT)
+        assert "gave up" in shell.sh("cat mnt/@errors")
         for name in ["INT", "KILL"]:
-            reader = patient.run(f"timeout --foreground -s {name} 1 cat t/r/f/q", timeout=60)
+            reader = shell.run(f"timeout --foreground -s {name} 1 cat {patient.default}/t/r/f/q", timeout=60)
             assert reader.returncode in (124, 128 + signal.SIGKILL)
         hasty.unmount()
