@@ -82,7 +82,7 @@ void Log::Start(const LogHeader& header) {
   Encoder record;
   EncodeHeaderRecord(header, record);
   try {
-    auto file = files_->disk().Create(name.ToString());
+    auto file = files_->disk().CreateLog(name.ToString());
     Write(*file, {record.data(), record.size()}, 0);
     file_ = std::move(file);
   } catch (const Error&) {

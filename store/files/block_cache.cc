@@ -1,93 +1,85 @@
 #include "store/files/block_cache.h"
 
-#include <array>
-#include <boost/unordered/unordered_flat_map.hpp>
-#include <deque>
-#include <mutex>
+#include <utility>
 
 namespace cellfs {
 namespace {
 
-using Address = std::pair<uint64_t, uint64_t>;
+constexpr uint64_t kRowSlotsShare = 64;
 
-// Evicts by second chance: a hit only sets a flag, and a block that was never hit goes first.
-struct alignas(64) Shard {
-  struct Cached {
-    std::shared_ptr<const Block> block;
-    bool used = false;
-  };
-
-  std::mutex mutex;
-  boost::unordered_flat_map<Address, Cached> blocks;
-  std::deque<Address> queue;
-  BlockCache::Counts counts;
-};
-
-uint64_t Charge(const Block& block) {
-  constexpr uint64_t kBookkeeping = 160;
-  return block.memory() + kBookkeeping;
+uint64_t Charge(const FilePart& part) {
+  constexpr uint64_t kBookkeeping = 128;
+  return part.memory() + kBookkeeping;
 }
 
 }  // namespace
 
-struct BlockCache::Shards {
-  static constexpr size_t kCount = 16;
-
-  Shard& Of(const Address& address) { return shards.at(boost::hash<Address>()(address) % kCount); }
-
-  uint64_t budget_each = 0;
-  std::array<Shard, kCount> shards;
-};
-
-BlockCache::BlockCache(uint64_t budget) : shards_(std::make_unique<Shards>()) {
-  shards_->budget_each = budget / Shards::kCount;
+std::shared_ptr<const FilePart> BlockCache::Find(PartSlot& slot) {
+  const std::lock_guard lock(mutex_);
+  ++(slot.part_ ? part_counts_.hits : part_counts_.misses);
+  slot.used_ = slot.part_ != nullptr;
+  return slot.part_;
 }
 
-BlockCache::~BlockCache() = default;
-
-std::shared_ptr<const Block> BlockCache::Find(FileId file, uint64_t offset) {
-  const Address address(static_cast<uint64_t>(file), offset);
-  Shard& shard = shards_->Of(address);
-  const std::lock_guard lock(shard.mutex);
-  const auto found = shard.blocks.find(address);
-  if (found == shard.blocks.end()) {
-    ++shard.counts.misses;
-    return nullptr;
-  }
-  ++shard.counts.hits;
-  found->second.used = true;
-  return found->second.block;
-}
-
-void BlockCache::Insert(FileId file, uint64_t offset, std::shared_ptr<const Block> block) {
-  const Address address(static_cast<uint64_t>(file), offset);
-  Shard& shard = shards_->Of(address);
-  const uint64_t charge = Charge(*block);
-  const std::lock_guard lock(shard.mutex);
-  if (charge > shards_->budget_each || !shard.blocks.emplace(address, Shard::Cached{std::move(block)}).second) return;
-  shard.queue.push_back(address);
-  shard.counts.bytes += charge;
-  while (shard.counts.bytes > shards_->budget_each) {
-    const auto oldest = shard.blocks.find(shard.queue.front());
-    shard.queue.pop_front();
-    if (std::exchange(oldest->second.used, false)) {
-      shard.queue.push_back(oldest->first);
+void BlockCache::Insert(PartSlot& slot, std::shared_ptr<const FilePart> part) {
+  const uint64_t most = budget_ / 4 * 3;
+  const uint64_t charge = Charge(*part);
+  const std::lock_guard lock(mutex_);
+  if (charge > most || slot.part_) return;
+  slot.in_queue_ = queue_.insert(queue_.end(), &slot);
+  slot.part_ = std::move(part);
+  part_counts_.bytes += charge;
+  // By second chance: a hit only sets a flag, and a part that was never hit goes first.
+  while (part_counts_.bytes > most) {
+    if (std::exchange(queue_.front()->used_, false)) {
+      queue_.splice(queue_.end(), queue_, queue_.begin());
     } else {
-      shard.counts.bytes -= Charge(*oldest->second.block);
-      shard.blocks.erase(oldest);
+      Evict(*queue_.front());
     }
   }
+  ShareBudget();
+}
+
+void BlockCache::Erase(PartSlot& slot) {
+  const std::lock_guard lock(mutex_);
+  if (!slot.part_) return;
+  Evict(slot);
+  ShareBudget();
+}
+
+bool BlockCache::FindRow(std::string_view name, Encoder& bytes) {
+  const uint64_t hash = Checksum(name, 0);
+  RowSlot& slot = SlotOf(hash);
+  return slot.hash.load(std::memory_order_relaxed) == hash &&
+         data_.Find(slot.place, BlockRing::Use::kMayRecur, bytes) == BlockRing::Outcome::kFound &&
+         bytes.view().starts_with(name);
+}
+
+void BlockCache::InsertRow(std::string_view name, std::string_view bytes) {
+  const uint64_t hash = Checksum(name, 0);
+  RowSlot& slot = SlotOf(hash);
+  data_.Insert(slot.place, bytes);
+  slot.hash.store(hash, std::memory_order_relaxed);
 }
 
 BlockCache::Counts BlockCache::counts() const {
-  Counts total;
-  for (Shard& shard : shards_->shards) {
-    const std::lock_guard lock(shard.mutex);
-    total.bytes += shard.counts.bytes;
-    total.hits += shard.counts.hits;
-    total.misses += shard.counts.misses;
-  }
-  return total;
+  const Counts data = data_.counts();
+  const std::lock_guard lock(mutex_);
+  return {data.bytes + part_counts_.bytes, data.hits + part_counts_.hits, data.misses + part_counts_.misses};
+}
+
+void BlockCache::Evict(PartSlot& slot) {
+  part_counts_.bytes -= Charge(*slot.part_);
+  queue_.erase(slot.in_queue_);
+  slot.part_.reset();
+}
+
+void BlockCache::ShareBudget() { data_.SetBudget(budget_ - (budget_ / kRowSlotsShare) - part_counts_.bytes); }
+
+BlockCache::RowSlot& BlockCache::SlotOf(uint64_t hash) {
+  std::call_once(has_row_slots_,
+                 [this] { row_slots_ = std::vector<RowSlot>((budget_ / kRowSlotsShare / sizeof(RowSlot)) + 1); });
+  return row_slots_[hash % row_slots_.size()];
 }
 
 }  // namespace cellfs

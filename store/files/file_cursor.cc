@@ -9,122 +9,130 @@ namespace cellfs {
 
 bool FileCursor::MayHold(const Key& key, uint64_t hash) {
   entry_ = nullptr;
-  return range_.Contains(key.row) && FindPartition(key) && FilterMayHold(partition_.filter, hash);
+  one_row_ = true;
+  return range_.Contains(key.row) && FindPartition(key) && FilterMayHold(partition_->filter, hash);
 }
 
 void FileCursor::Seek(const Key& key) {
-  const Key target = key.row < range_.start ? Key{range_.start} : key;
-  // Going back within a column, or on to the next, seldom leaves the block.
-  if (entry_ && Compare(target, blocks_.entry()) <= 0 && entries_.First() && Compare(entries_.entry(), target) <= 0) {
-    Arrive(entries_.Seek(target));
-    return;
-  }
+  const Key target = !range_.start.empty() && key.row < range_.start ? Key{range_.start} : key;
   entry_ = nullptr;
   blocks_since_seek_ = 0;
-  if (range_.EndsBy(target.row) || !FindPartition(target) || !blocks_.Seek(target)) return;
-  LoadBlock();
-  Arrive(entries_.Seek(target));
+  if (!range_.EndsBy(target.row) && FindBlock(target)) Arrive(entries_.Seek(target));
 }
 
 void FileCursor::Next() {
   if (entries_.Next()) {
     Arrive(true);
+  } else {
+    NextBlock();
+  }
+}
+
+void FileCursor::SkipTo(const Key& key) {
+  // Searching the indexes costs about as much as going through a block.
+  if (entries_.SkipTo(key)) {
+    Arrive(true);
     return;
   }
   entry_ = nullptr;
-  if (!blocks_.Next()) {
-    if (!partitions_.Next()) return;
-    LoadPartition();
-    blocks_.First();
-  }
-  ++blocks_since_seek_;
-  LoadBlock();
-  Arrive(entries_.First());
+  if (IsDoneWithBlock()) return;
+  const size_t run = blocks_since_seek_;
+  Seek(key);
+  blocks_since_seek_ = run + 1;
 }
 
 std::optional<std::string> FileCursor::RowBefore(std::optional<std::string_view> row) {
   entry_ = nullptr;
+  blocks_since_seek_ = 0;
   if (!range_.stop.empty() && (!row || range_.stop < *row)) row = range_.stop;
   const Key key{row.value_or("")};
-  const BlockReader* holder = nullptr;
-  if (row && FindPartition(key) && blocks_.Seek(key)) {
-    LoadBlock();
-    if (entries_.SeekBefore(&key)) {
-      holder = &entries_;
-    } else if (blocks_.SeekBefore(&key)) {
-      holder = &blocks_;
-    }
+  const Index& partitions = file_.top().index;
+  std::optional<std::string_view> found;
+  if (!row || !FindBlock(key)) {
+    found = partitions.At(partitions.size() - 1).last_row;
+  } else if (entries_.SeekBefore(&key)) {
+    found = entries_.entry().row;
+  } else if (block_number_ > 0) {
+    found = partition_->index.At(block_number_ - 1).last_row;
+  } else if (partition_number_ > 0) {
+    found = partitions.At(partition_number_ - 1).last_row;
   }
-  if (!holder) {
-    partitions_.Reset(file_.top().index, file_.info().base);
-    if (partitions_.SeekBefore(row ? &key : nullptr)) holder = &partitions_;
-  }
-  if (!holder || holder->entry().row < range_.start) return std::nullopt;
-  return std::string(holder->entry().row);
+  if (!found || *found < range_.start) return std::nullopt;
+  return std::string(*found);
 }
 
 bool FileCursor::FindPartition(const Key& key) {
-  const StoreFile::Top& top = file_.top();
-  partitions_.Reset(top.index, file_.info().base);
-  const auto [first, last] = std::ranges::equal_range(top.prefixes, PrefixOf(key.row));
-  if (!partitions_.SeekAmong(key, first - top.prefixes.begin(), last - top.prefixes.begin())) return false;
-  LoadPartition();
+  const Index& partitions = file_.top().index;
+  const size_t number = partitions.Find(key, file_.info().base);
+  if (number == partitions.size()) return false;
+  LoadPartition(number);
   return true;
 }
 
-void FileCursor::LoadPartition() {
-  const auto handle = BlockHandle::Decode(partitions_.entry().value);
-  if (partition_.block && partition_offset_ == handle.offset) return;
-  partition_ = file_.ReadPartition(handle);
-  partition_offset_ = handle.offset;
-  blocks_.Reset(partition_.index, file_.info().base);
+bool FileCursor::FindBlock(const Key& key) {
+  if (!FindPartition(key)) return false;
+  partition_->index.Prefetch();
+  const size_t number = partition_->index.Find(key, file_.info().base);
+  if (number == partition_->index.size()) Decoder::Fail();
+  LoadBlock(number);
+  return true;
 }
 
-void FileCursor::LoadBlock() {
+void FileCursor::LoadPartition(size_t number) {
+  if (number == partition_number_) return;
+  const StoreFile::Top& top = file_.top();
+  const bool may_pass_stop = !range_.stop.empty() && range_.EndsBy(top.index.At(number).last_row);
+  partition_ = file_.ReadPartition(number);
+  partition_number_ = number;
+  may_pass_stop_ = may_pass_stop;
+  block_number_ = kNone;
+}
+
+void FileCursor::LoadBlock(size_t number) {
+  if (number == block_number_) return;
+  if (stopped_ && *stopped_) throw Error(Fault::kInterrupted, "the store is closing");
+  block_number_ = kNone;
   // A long scan would push out of the cache the blocks that are read again.
   constexpr size_t kCachedRun = 32;
-  const auto handle = BlockHandle::Decode(blocks_.entry().value);
-  block_passes_stop_ = range_.EndsBy(blocks_.entry().row);
-  if (block_ && block_offset_ == handle.offset) return;
-  if (stopped_ && *stopped_) throw Error(Fault::kInterrupted, "the store is closing");
-  block_.reset();
-  block_ = caching_ == Caching::kBypass || blocks_since_seek_ >= kCachedRun ? ReadInRun(handle) : ReadCached(handle);
-  block_offset_ = handle.offset;
-  entries_.Reset(block_->bytes(), file_.info().base);
-}
-
-std::shared_ptr<const Block> FileCursor::ReadCached(const BlockHandle& handle) const {
-  const FileLease& lease = file_.lease();
-  auto block = lease.files().cache().Find(lease.id(), handle.offset);
-  if (!block) {
-    block = file_.Read(handle);
-    lease.files().cache().Insert(lease.id(), handle.offset, block);
+  using Outcome = BlockRing::Outcome;
+  const auto use = blocks_since_seek_ < kCachedRun ? BlockRing::Use::kMayRecur : BlockRing::Use::kInPassing;
+  BlockRing& cache = file_.lease().files().cache().data();
+  BlockRing::Place& place = partition_->places[number];
+  if (blocks_since_seek_ == 0) partition_->index.Prefetch(number);
+  const Outcome outcome = caching_ == Caching::kUse ? cache.Find(place, use, block_) : Outcome::kMissing;
+  if (outcome != Outcome::kFound) {
+    const BlockHandle handle = partition_->index.At(number).handle;
+    if (!dictionary_) dictionary_ = file_.ReadDictionary();
+    file_.Unwrap(ReadWrapped(handle), handle.offset, dictionary_.get(), block_);
+    if (outcome == Outcome::kWanted) cache.Insert(place, block_.view());
   }
-  return block;
+  entries_.Reset(block_.view(), file_.info().base);
+  block_number_ = number;
 }
 
-std::shared_ptr<const Block> FileCursor::ReadInRun(const BlockHandle& handle) {
-  constexpr uint64_t kReadAhead = 64 << 10;
-  if (!run_) run_ = std::make_shared<Run>(Run{file_.ReadDictionary()});
-  if (handle.offset < run_->offset || handle.offset - run_->offset >= run_->size ||
-      handle.size > run_->size - (handle.offset - run_->offset)) {
-    run_->size = 0;
-    try {
-      file_.ReadBytes(handle.offset, std::max(handle.size, kReadAhead), run_->bytes);
-    } catch (const Error&) {
-      // The fault may lie in a block that is never needed.
-      file_.ReadBytes(handle.offset, handle.size, run_->bytes);
-    }
-    run_->offset = handle.offset;
-    run_->size = run_->bytes.size();
+void FileCursor::NextBlock() {
+  entry_ = nullptr;
+  if (IsDoneWithBlock()) return;
+  size_t number = block_number_ + 1;
+  if (number == partition_->index.size()) {
+    if (partition_number_ + 1 == file_.top().index.size()) return;
+    LoadPartition(partition_number_ + 1);
+    number = 0;
   }
-  const std::string_view wrapped = run_->bytes.view().substr(handle.offset - run_->offset, handle.size);
-  file_.Unwrap(wrapped, handle.offset, run_->dictionary.get(), run_->block);
-  return {run_, &run_->block};
+  ++blocks_since_seek_;
+  LoadBlock(number);
+  Arrive(entries_.First());
 }
 
-void FileCursor::Arrive(bool found) {
-  entry_ = found && !(block_passes_stop_ && range_.EndsBy(entries_.entry().row)) ? &entries_.entry() : nullptr;
+std::string_view FileCursor::ReadWrapped(const BlockHandle& handle) {
+  const uint64_t skipped = handle.offset - read_offset_;
+  if (skipped < read_.size() && handle.size <= read_.size() - skipped) return read_.view().substr(skipped, handle.size);
+  constexpr uint64_t kMostAhead = 64 << 10;
+  // A row that is cut by the end of a block is no run yet.
+  const uint64_t ahead = blocks_since_seek_ < 2 ? 0 : std::min(kMostAhead, 2 * blocks_since_seek_ * handle.size);
+  read_offset_ = handle.offset;
+  file_.ReadBytes(handle, ahead, read_);
+  return read_.view().substr(0, handle.size);
 }
 
 }  // namespace cellfs

@@ -17,44 +17,46 @@ class FileCursor final : public Cursor {
       : file_(file), range_(range), caching_(caching), stopped_(stopped) {}
 
   // False if the file surely lacks the row of `key`, from `key` on. `hash` is the row's. Only Seek may follow.
+  // From then on the cursor is for that row, and may end with it.
   bool MayHold(const Key& key, uint64_t hash);
 
   void Seek(const Key& key) override;
   void Next() override;
+  void SkipTo(const Key& key) override;
   std::optional<std::string> RowBefore(std::optional<std::string_view> row) override;
 
  private:
+  static constexpr size_t kNone = SIZE_MAX;
+
   bool FindPartition(const Key& key);
-  void LoadPartition();
-  void LoadBlock();
-  [[nodiscard]] std::shared_ptr<const Block> ReadCached(const BlockHandle& handle) const;
-  std::shared_ptr<const Block> ReadInRun(const BlockHandle& handle);
-  void Arrive(bool found);
+  bool FindBlock(const Key& key);
+  void LoadPartition(size_t number);
+  void LoadBlock(size_t number);
+  void NextBlock();
+  [[nodiscard]] bool IsDoneWithBlock() const { return one_row_ && partition_->index.At(block_number_).ends_row; }
+  // The bytes of a block as the file has them. The longer a run of blocks has gone on, the further it reads ahead.
+  std::string_view ReadWrapped(const BlockHandle& handle);
+  void Arrive(bool found) {
+    entry_ = found && !(may_pass_stop_ && range_.EndsBy(entries_.entry().row)) ? &entries_.entry() : nullptr;
+  }
 
   const StoreFile& file_;
   const RowRange& range_;
   Caching caching_;
   const std::atomic<bool>* stopped_;
+  bool one_row_ = false;
   size_t blocks_since_seek_ = 0;
 
-  BlockReader partitions_;
-  StoreFile::Partition partition_;
-  uint64_t partition_offset_ = 0;
-  BlockReader blocks_;
-  std::shared_ptr<const Block> block_;
-  uint64_t block_offset_ = 0;
-  bool block_passes_stop_ = false;
+  size_t partition_number_ = kNone;
+  std::shared_ptr<const Partition> partition_;
+  bool may_pass_stop_ = false;  // In this partition.
+  size_t block_number_ = kNone;
+  Encoder block_;
   BlockReader entries_;
 
-  // For a run of blocks, which is read in large pieces and past the cache.
-  struct Run {
-    std::shared_ptr<const Block> dictionary;
-    uint64_t offset = 0;
-    uint64_t size = 0;
-    Encoder bytes;
-    Block block;
-  };
-  std::shared_ptr<Run> run_;
+  std::shared_ptr<const Dictionary> dictionary_;
+  uint64_t read_offset_ = 0;
+  Encoder read_;
 };
 
 }  // namespace cellfs

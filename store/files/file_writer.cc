@@ -5,7 +5,9 @@
 namespace cellfs {
 
 void FileWriter::Add(const Entry& entry) {
-  const bool new_row = summary_.entries == 0 || entry.row != row_;
+  const bool new_row = summary_.entries == 0 || !SameBytes(entry.row, row_);
+  // A block that is full goes on to the end of its row, within reason, so that reading a row takes one block.
+  if (block_.size() >= full_size_ + (new_row ? 0 : full_size_ / 2)) EndBlock(new_row);
   if (new_row) {
     row_ = entry.row;
     row_hash_ = HashOfRow(row_);
@@ -19,12 +21,12 @@ void FileWriter::Add(const Entry& entry) {
   block_.Add(entry);
   // The index repeats a key for each block, so long keys get large blocks.
   constexpr size_t kKeysPerBlock = 8;
-  if (block_.size() >= std::max(options_.size, kKeysPerBlock * (entry.row.size() + entry.qualifier.size()))) EndBlock();
+  full_size_ = std::max(options_.size, kKeysPerBlock * (entry.row.size() + entry.qualifier.size()));
 }
 
 std::shared_ptr<StoreFile> FileWriter::Finish(Durability durability) {
   if (summary_.entries == 0) return nullptr;
-  if (block_.entries() > 0) EndBlock();
+  if (block_.entries() > 0) EndBlock(true);
   if (!partition_.sizes.empty()) EndPartition();
   if (writing_.valid()) writing_.get();
 
@@ -43,7 +45,7 @@ void FileWriter::NoteQualifier(std::string_view qualifier) {
   // Rows tend to have the same qualifiers, so the one after the last is the likeliest.
   for (size_t tried = 0; tried < qualifiers_.size(); ++tried) {
     if (++last_qualifier_ >= qualifiers_.size()) last_qualifier_ = 0;
-    if (qualifiers_[last_qualifier_] == qualifier) return;
+    if (SameBytes(qualifiers_[last_qualifier_], qualifier)) return;
   }
   last_qualifier_ = qualifiers_.size();
   qualifiers_.emplace_back(qualifier);
@@ -63,12 +65,14 @@ void FileWriter::NotePacks(const Entry& entry) {
   }
 }
 
-void FileWriter::EndBlock() {
+void FileWriter::EndBlock(bool ends_row) {
   constexpr size_t kLargestPartition = 512 << 10;
   const std::string_view bytes = block_.Finish();
   partition_.blocks.Raw(bytes);
   partition_.sizes.push_back(bytes.size());
-  partition_.last_keys.Add(block_.LastKey());
+  Entry last_key = block_.LastKey();
+  last_key.marked = ends_row;
+  partition_.last_keys.Add(last_key);
   block_.Clear();
   if (partition_.sizes.size() >= options_.blocks_per_partition || partition_.blocks.size() >= kLargestPartition) {
     EndPartition();

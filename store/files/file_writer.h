@@ -41,7 +41,7 @@ class FileWriter {
  private:
   void NoteQualifier(std::string_view qualifier);
   void NotePacks(const Entry& entry);
-  void EndBlock();
+  void EndBlock(bool ends_row);
   void EndPartition();
 
   std::shared_ptr<FileSet> files_;
@@ -50,6 +50,7 @@ class FileWriter {
   std::future<void> writing_;  // The last partition.
 
   BlockBuilder block_{32};
+  size_t full_size_ = 1;
   RawPartition partition_;
   std::string row_;
   uint64_t row_hash_ = 0;

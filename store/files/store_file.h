@@ -11,7 +11,7 @@
 #include "store/files/file_set.h"
 #include "store/files/pack.h"
 #include "store/files/summary.h"
-#include "store/format/block.h"
+#include "store/format/index.h"
 
 namespace cellfs {
 
@@ -37,7 +37,7 @@ struct RowRange {
   std::string stop;
 
   [[nodiscard]] bool EndsBy(std::string_view row) const { return !stop.empty() && stop <= row; }
-  [[nodiscard]] bool Contains(std::string_view row) const { return start <= row && !EndsBy(row); }
+  [[nodiscard]] bool Contains(std::string_view row) const { return (start.empty() || start <= row) && !EndsBy(row); }
   [[nodiscard]] RowRange Intersect(const RowRange& other) const;
   bool operator==(const RowRange&) const = default;
 };
@@ -50,60 +50,84 @@ struct StoreFileInfo {
   std::vector<PackUse> packs;
 };
 
-// A data block as the index knows it.
-struct IndexedBlock {
-  BlockHandle handle;
-  std::string_view last_row;
+struct Partition final : FilePart {
+  explicit Partition(Encoder block);
+  [[nodiscard]] size_t memory() const override;
+
+  std::string_view filter;
+  mutable std::vector<BlockRing::Place> places;  // Of each of its data blocks, in the cache.
+  Index index;
+  Encoder bytes;
+};
+
+struct Dictionary final : FilePart {
+  explicit Dictionary(std::string_view bytes) : decompressor(bytes) {}
+  [[nodiscard]] size_t memory() const override { return decompressor.memory(); }
+
+  BlockDecompressor decompressor;
 };
 
 class StoreFile {
  public:
   struct Top {
-    std::shared_ptr<const Block> block;
-    BlockHandle dictionary;
-    std::string_view index;
-    std::vector<uint64_t> prefixes;  // Of the index's rows, where a search touches far less memory.
+    struct Part {
+      BlockHandle handle;
+      mutable BlockCache::PartSlot slot;
+      // Where a partition and its filter were when it was last loaded. Only for prefetching.
+      mutable std::atomic<const char*> address = nullptr;
+      mutable std::atomic<const char*> filter = nullptr;
+      mutable std::atomic<size_t> filter_size = 0;
+    };
+
+    Index index;
+    std::vector<Part> partitions;
+    Part dictionary;
+    Encoder bytes;
     std::optional<std::vector<std::string_view>> qualifiers;  // Unless there are many.
   };
 
-  struct Partition {
-    std::shared_ptr<const Block> block;
-    std::string_view filter;
-    std::string_view index;
-  };
-
   StoreFile(FileLease lease, StoreFileInfo info) : lease_(std::move(lease)), info_(std::move(info)) {}
+  ~StoreFile();
 
   [[nodiscard]] const FileLease& lease() const { return lease_; }
   [[nodiscard]] const StoreFileInfo& info() const { return info_; }
   // Before any reader can see the file. Its puts without a timestamp have steps up to `last_step`.
   void SetCommit(Timestamp commit, std::optional<uint64_t> last_step);
-  // Whether a read has met damage.
-  [[nodiscard]] bool damaged() const { return damaged_; }
+  // Whether a read has failed lately. The fault may have passed, so this lapses: each time after twice as long.
+  [[nodiscard]] bool damaged() const;
+  [[nodiscard]] Timestamp damaged_until() const { return damaged_until_; }
 
-  [[nodiscard]] const Top& top() const;
-  [[nodiscard]] Partition ReadPartition(const BlockHandle& handle) const;
+  [[nodiscard]] const Top& top() const {
+    if (!top_loaded_.load(std::memory_order_acquire)) LoadTop();
+    return *top_;
+  }
+  [[nodiscard]] std::shared_ptr<const Partition> ReadPartition(size_t number) const;
+  // Ahead of a look at the row's filter, so that the waits for those of several files overlap.
+  void PrefetchFilter(std::string_view row, uint64_t hash) const;
   // Null if the file has none.
-  [[nodiscard]] std::shared_ptr<const Block> ReadDictionary() const;
+  [[nodiscard]] std::shared_ptr<const Dictionary> ReadDictionary() const;
   // A data block, past the cache.
-  [[nodiscard]] std::shared_ptr<const Block> Read(const BlockHandle& handle) const;
+  [[nodiscard]] Encoder Read(const BlockHandle& handle) const;
 
-  // The two steps of that. The first reads as much of the range as the file has.
-  void ReadBytes(uint64_t offset, uint64_t size, Encoder& out) const;
-  void Unwrap(std::string_view wrapped, uint64_t offset, const Block* dictionary, Block& out) const;
+  // The two steps of that. The first adds up to `ahead` of the bytes that follow, if they can be read.
+  void ReadBytes(const BlockHandle& handle, uint64_t ahead, Encoder& out) const;
+  void Unwrap(std::string_view wrapped, uint64_t offset, const Dictionary* dictionary, Encoder& out) const;
 
   // Visits, in order, the data blocks that may hold rows of `range`.
   void EachBlock(const RowRange& range, const std::function<void(const IndexedBlock&)>& visit) const;
 
  private:
-  [[nodiscard]] std::shared_ptr<Block> Load(const BlockHandle& handle, const Block* dictionary) const;
+  void LoadTop() const;
+  [[nodiscard]] Encoder Load(const BlockHandle& handle, const Dictionary* dictionary) const;
+  void NoteDamage() const;
 
   FileLease lease_;
   StoreFileInfo info_;
-  mutable std::atomic<bool> damaged_ = false;
+  mutable std::atomic<Timestamp> damaged_until_ = 0;
+  mutable std::atomic<int> times_damaged_ = 0;
   mutable std::atomic<bool> top_loaded_ = false;
   mutable std::mutex top_mutex_;
-  mutable Top top_;
+  mutable std::unique_ptr<const Top> top_;
 };
 
 }  // namespace cellfs

@@ -1,13 +1,13 @@
 #include "store/format/block.h"
 
-#include <algorithm>
+#include <optional>
 
 namespace cellfs {
 
 void BlockBuilder::Add(const Entry& entry) {
   const bool restart = entries_ == restarts_.size() * restart_interval_;
   if (restart) restarts_.push_back(static_cast<uint32_t>(out_.size()));
-  if (!restart && entry.row == last_row()) {
+  if (!restart && SameBytes(entry.row, last_row())) {
     out_.Byte(0);
   } else {
     out_.Varint(entry.row.size() + 1);
@@ -56,36 +56,45 @@ void BlockReader::Reset(std::string_view block, Timestamp base) {
   entry_.row = {};
 }
 
-bool BlockReader::SeekAmong(const Key& key, size_t first, size_t last) {
-  bool found = StartAt(RestartBefore(key, first, last));
-  while (found && Compare(entry_, key) < 0) found = Next();
-  return found;
+std::string_view BlockReader::RowAt(size_t restart) const {
+  Decoder in = From(restart);
+  return in.Raw(in.Varint() - 1);
+}
+
+bool BlockReader::Seek(const Key& key) {
+  return StartAt(RestartBefore(key)) && (Compare(entry_, key) >= 0 || SkipTo(key));
+}
+
+bool BlockReader::SkipTo(const Key& key) {
+  while (Next()) {
+    if (Compare(entry_, key) >= 0) return true;
+  }
+  return false;
 }
 
 bool BlockReader::SeekBefore(const Key* key) {
   std::optional<Entry> last;
-  const size_t restart = key ? RestartBefore(*key) : (restarts_.size() / sizeof(uint32_t)) - 1;
+  const size_t restart = key ? RestartBefore(*key) : restarts() - 1;
   for (bool found = StartAt(restart); found && (!key || Compare(entry_, *key) < 0); found = Next()) last = entry_;
   if (last) entry_ = *last;
   return last.has_value();
 }
 
 bool BlockReader::StartAt(size_t restart) {
-  const uint32_t offset = OffsetOf(restart);
-  if (offset >= entries_.size()) Decoder::Fail();
-  in_ = Decoder(entries_.substr(offset));
+  in_ = From(restart);
   return Next();
 }
 
-size_t BlockReader::RestartBefore(const Key& key, size_t first, size_t last) {
-  size_t high = std::clamp<size_t>(last, 1, restarts_.size() / sizeof(uint32_t)) - 1;
-  size_t low = std::min(std::max<size_t>(first, 1) - 1, high);
-  while (low < high) {
+Decoder BlockReader::From(size_t restart) const {
+  const auto offset = LoadFixed<uint32_t>(restarts_.data() + (restart * sizeof(uint32_t)));
+  if (offset >= entries_.size()) Decoder::Fail();
+  return Decoder(entries_.substr(offset));
+}
+
+size_t BlockReader::RestartBefore(const Key& key) {
+  size_t low = 0;
+  for (size_t high = restarts() - 1; low < high;) {
     const size_t middle = (low + high + 1) / 2;
-    // Blocks are seldom in the processor's cache, and either of these is next.
-    for (const size_t next : {(low + middle) / 2, (middle + high + 1) / 2}) {
-      __builtin_prefetch(entries_.data() + std::min<size_t>(OffsetOf(next), entries_.size()));
-    }
     StartAt(middle);
     if (Compare(entry_, key) < 0) {
       low = middle;

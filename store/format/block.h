@@ -46,15 +46,28 @@ class BlockReader {
  public:
   // `base` is added to every commit number. The bytes must outlive their use here.
   void Reset(std::string_view block, Timestamp base);
+  void SetBase(Timestamp base) { base_ = base; }
 
+  [[nodiscard]] size_t restarts() const { return restarts_.size() / sizeof(uint32_t); }
+  [[nodiscard]] std::string_view RowAt(size_t restart) const;
+
+  // By a guess at where it lies, as if all were of one size.
+  void Prefetch(size_t restart) const {
+    constexpr size_t kMargin = 64;
+    const size_t guess = entries_.size() * restart / restarts();
+    cellfs::Prefetch(&restarts_[restart * sizeof(uint32_t)], 1);
+    cellfs::Prefetch(entries_.data() + guess - std::min(guess, kMargin), 3 * kMargin);
+  }
+
+  bool StartAt(size_t restart);
   bool First() { return StartAt(0); }
-  bool Seek(const Key& key) { return SeekAmong(key, 0, SIZE_MAX); }
-  // The same, given that the restarts before `first` are before `key`, and that those from `last` on are after it.
-  bool SeekAmong(const Key& key, size_t first, size_t last);
+  bool Seek(const Key& key);
+  // The same, onward from the present entry.
+  bool SkipTo(const Key& key);
   // To the last entry before `key`, or the last of all. Only Seek or First may follow.
   bool SeekBefore(const Key* key);
 
-  bool Next() {
+  [[gnu::always_inline]] bool Next() {
     if (in_.done()) return false;
     if (const uint64_t row_size = in_.Varint(); row_size != 0) entry_.row = in_.Raw(row_size - 1);
     const int64_t commit = in_.Signed();
@@ -67,12 +80,9 @@ class BlockReader {
   [[nodiscard]] const Entry& entry() const { return entry_; }
 
  private:
-  [[nodiscard]] uint32_t OffsetOf(size_t restart) const {
-    return LoadFixed<uint32_t>(restarts_.data() + (restart * sizeof(uint32_t)));
-  }
-  bool StartAt(size_t restart);
+  [[nodiscard]] Decoder From(size_t restart) const;
   // The last restart whose entry is before `key`, or else the first.
-  size_t RestartBefore(const Key& key, size_t first = 0, size_t last = SIZE_MAX);
+  size_t RestartBefore(const Key& key);
 
   std::string_view entries_;
   std::string_view restarts_;

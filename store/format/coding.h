@@ -35,6 +35,15 @@ inline constexpr size_t kHugePage = 2 << 20;
 // Not initialised. A multiple of kHugePage gets huge pages, which spare page faults and misses in the TLB.
 RawBytes AllocateBytes(size_t size);
 
+// Starts to fetch memory that is about to be used, so that its misses in the processor's cache overlap.
+// The range begins at `offset` from `begin`, and need not be valid.
+inline void Prefetch(const char* begin, size_t size, ptrdiff_t offset = 0) {
+  constexpr size_t kLine = 64;
+  const auto address = reinterpret_cast<uintptr_t>(begin) + static_cast<uintptr_t>(offset);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its object
+  for (size_t at = 0; at < size; at += kLine) __builtin_prefetch(reinterpret_cast<const char*>(address + at));
+}
+
 // A growing buffer. Varints hold seven bits a byte, lowest first; signed ones are zigzag-coded.
 class Encoder {
  public:

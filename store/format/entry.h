@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -46,12 +47,38 @@ inline uint64_t PrefixOf(std::string_view row) {
   return prefix;
 }
 
+// How many of the sorted prefixes are below `prefix`. A processor cannot guess the turns of a search, so this has no
+// branch on them.
+template <std::unsigned_integral T>
+size_t CountBelow(std::span<const T> sorted, T prefix) {
+  if (sorted.empty()) return 0;
+  size_t first = 0;
+  for (size_t count = sorted.size(); count > 1; count -= count / 2) {
+    first += static_cast<size_t>(sorted[first + (count / 2) - 1] < prefix) * (count / 2);
+  }
+  return first + (sorted[first] < prefix ? 1 : 0);
+}
+
+// As ==, without a call for short keys.
+[[gnu::always_inline]] inline bool SameBytes(std::string_view left, std::string_view right) {
+  const size_t size = left.size();
+  if (size != right.size()) return false;
+  const auto same_ends = [&]<typename T>(T) {
+    const size_t last = size - sizeof(T);
+    return LoadFixed<T>(left.data()) == LoadFixed<T>(right.data()) &&
+           LoadFixed<T>(left.data() + last) == LoadFixed<T>(right.data() + last);
+  };
+  if (size >= sizeof(uint64_t)) return size > 2 * sizeof(uint64_t) ? left == right : same_ends(uint64_t{});
+  if (size >= sizeof(uint32_t)) return same_ends(uint32_t{});
+  return size >= sizeof(uint16_t) ? same_ends(uint16_t{}) : size == 0 || left.front() == right.front();
+}
+
 // As string_view::compare. Most keys are short or differ early, and then this needs no call.
-inline int CompareBytes(std::string_view left, std::string_view right) {
+[[gnu::always_inline]] inline int CompareBytes(std::string_view left, std::string_view right) {
   const uint64_t left_prefix = PrefixOf(left);
   const uint64_t right_prefix = PrefixOf(right);
   if (left_prefix != right_prefix) return left_prefix < right_prefix ? -1 : 1;
-  if (std::min(left.size(), right.size()) > sizeof(uint64_t)) return left.compare(right);
+  if (std::min(left.size(), right.size()) > sizeof(uint64_t)) return SameBytes(left, right) ? 0 : left.compare(right);
   return static_cast<int>(left.size() > right.size()) - static_cast<int>(left.size() < right.size());
 }
 
@@ -108,7 +135,7 @@ constexpr Timestamp UsualTimestamp(EntryType type, Sequence sequence) {
 void EncodeBody(const Entry& entry, Encoder& out);
 
 // An entry that was encoded before its commit has `stored_commit` 0, and learns its commit number from `base`.
-inline void DecodeBody(Decoder& in, Timestamp stored_commit, Timestamp base, Entry& entry) {
+[[gnu::always_inline]] inline void DecodeBody(Decoder& in, Timestamp stored_commit, Timestamp base, Entry& entry) {
   const uint8_t flags = in.Byte();
   entry.type = static_cast<EntryType>(flags & body::kTypeBits);
   if (entry.type > EntryType::kDeleteDirectory) Decoder::Fail();
@@ -140,6 +167,8 @@ class Cursor {
   // To the first entry at or after `key`, which must not point into this cursor's entry.
   virtual void Seek(const Key& key) = 0;
   virtual void Next() = 0;
+  // As Seek, from an entry that is before `key` and mostly near it.
+  virtual void SkipTo(const Key& key) { Seek(key); }
   // The last row before `row`, or the last of all. Only Seek may follow.
   virtual std::optional<std::string> RowBefore(std::optional<std::string_view> row) = 0;
 

@@ -80,7 +80,14 @@ void SealBlock(size_t begin, uint64_t offset, Encoder& out) {
   out.Fixed(static_cast<uint32_t>(Checksum(out.view().substr(begin), offset)));
 }
 
-void Block::Unwrap(std::string_view wrapped, uint64_t offset, const Block* dictionary) {
+BlockDecompressor::BlockDecompressor(std::string_view dictionary)
+    : digested_(ZSTD_createDDict(dictionary.data(), dictionary.size()), ZSTD_freeDDict) {
+  if (!digested_) Decoder::Fail();
+}
+
+size_t BlockDecompressor::memory() const { return ZSTD_sizeof_DDict(digested_.get()); }
+
+void UnwrapBlock(std::string_view wrapped, uint64_t offset, const BlockDecompressor* decompressor, Encoder& out) {
   if (wrapped.size() <= sizeof(uint32_t)) Decoder::Fail();
   std::string_view bytes = wrapped.substr(0, wrapped.size() - sizeof(uint32_t));
   if (static_cast<uint32_t>(Checksum(bytes, offset)) != LoadFixed<uint32_t>(bytes.data() + bytes.size())) {
@@ -88,23 +95,16 @@ void Block::Unwrap(std::string_view wrapped, uint64_t offset, const Block* dicti
   }
   const auto wrapping = static_cast<Wrapping>(bytes.back());
   bytes.remove_suffix(1);
-  bytes_.Clear();
+  out.Clear();
   if (wrapping == Wrapping::kPlain) {
-    bytes_.Raw(bytes);
+    out.Raw(bytes);
   } else if (wrapping == Wrapping::kZstd) {
-    Decompress(bytes, nullptr, bytes_);
-  } else if (wrapping == Wrapping::kZstdByDictionary && dictionary) {
-    Decompress(bytes, dictionary->digested_.get(), bytes_);
+    Decompress(bytes, nullptr, out);
+  } else if (wrapping == Wrapping::kZstdByDictionary && decompressor) {
+    Decompress(bytes, decompressor->digested(), out);
   } else {
     Decoder::Fail();
   }
 }
-
-void Block::Digest() {
-  digested_.reset(ZSTD_createDDict(bytes_.data(), bytes_.size()), ZSTD_freeDDict);
-  if (!digested_) Decoder::Fail();
-}
-
-size_t Block::memory() const { return bytes_.size() + ZSTD_sizeof_DDict(digested_.get()); }
 
 }  // namespace cellfs

@@ -43,21 +43,20 @@ void PackBlock(std::string_view block, Compression compression, const BlockCompr
 // Appends the checksum of what `out` has from `begin` on.
 void SealBlock(size_t begin, uint64_t offset, Encoder& out);
 
-// The bytes of a block that has been read.
-class Block {
+// The other side of a BlockCompressor.
+class BlockDecompressor {
  public:
-  // Replaces the bytes. Throws kIo if the checksum fails. `dictionary` is the file's, if it has one.
-  void Unwrap(std::string_view wrapped, uint64_t offset, const Block* dictionary);
-  // Makes this block usable as a dictionary.
-  void Digest();
+  explicit BlockDecompressor(std::string_view dictionary);
 
-  [[nodiscard]] std::string_view bytes() const { return bytes_.view(); }
+  [[nodiscard]] const ZSTD_DDict_s* digested() const { return digested_.get(); }
   [[nodiscard]] size_t memory() const;
 
  private:
-  Encoder bytes_;
   std::shared_ptr<ZSTD_DDict_s> digested_;
 };
+
+// Replaces the bytes of `out`. Throws kIo if the checksum fails. `decompressor` is the file's, if it has one.
+void UnwrapBlock(std::string_view wrapped, uint64_t offset, const BlockDecompressor* decompressor, Encoder& out);
 
 // Where a wrapped block lies in its file.
 struct BlockHandle {

@@ -38,6 +38,8 @@ class Disk {
 
   // kExists if it does.
   virtual std::unique_ptr<AppendableFile> Create(const std::string& name) = 0;
+  // The same, for many small appends. While the file is open, and after a crash, zeros may follow what was appended.
+  virtual std::unique_ptr<AppendableFile> CreateLog(const std::string& name) { return Create(name); }
   // Fills `out`, or throws.
   virtual void Read(const std::string& name, uint64_t offset, std::span<char> out) = 0;
   virtual void Sync(const std::string& name) = 0;

@@ -12,22 +12,25 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "store/io/mapped_tail.h"
 #include "store/model/descriptor.h"
 #include "store/model/error.h"
 
 namespace cellfs {
 namespace {
 
+// After a failed sync the kernel takes those pages for written. The next mount must read what the disk really has.
+void DropCachedPages(const Descriptor& file) { posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED); }
+
 void SyncFile(const Descriptor& file, std::string_view name) {
   if (fdatasync(file.get()) == 0) return;
   const int cause = errno;
-  // The kernel now takes those pages for written. The next mount must read what the disk really has.
-  posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
+  DropCachedPages(file);
   errno = cause;
   throw Error::FromErrno("sync", name);
 }
 
-class LocalFile final : public AppendableFile {
+class LocalFile : public AppendableFile {
  public:
   LocalFile(Descriptor file, std::string name) : file_(std::move(file)), name_(std::move(name)) {}
 
@@ -53,7 +56,7 @@ class LocalFile final : public AppendableFile {
 
   void Sync() override { SyncFile(file_, name_); }
 
- private:
+ protected:
   [[noreturn]] void Fail() const {
     const int cause = errno;
     errno = ftruncate(file_.get(), size_) == 0 ? cause : EIO;
@@ -65,6 +68,63 @@ class LocalFile final : public AppendableFile {
   off_t size_ = 0;
 };
 
+// While small appends come thick and fast, they go through a mapping.
+class LocalLog final : public LocalFile {
+ public:
+  using LocalFile::LocalFile;
+
+  ~LocalLog() override {
+    tail_.Unmap();
+    // Zeros that stay do no harm.
+    if (has_zeros_) std::ignore = ftruncate(file_.get(), size_);
+  }
+
+  void Append(std::span<const std::string_view> pieces) override {
+    // A sync writes out all of a mapped page that was touched, and pages can be large.
+    constexpr uint64_t kFewAppends = 256;
+    constexpr size_t kLargestMapped = 4 << 10;
+    const std::lock_guard lock(mutex_);
+    if (pieces.size() == 1 && pieces.front().size() <= kLargestMapped && ++appends_since_sync_ > kFewAppends &&
+        !sync_failed_) {
+      has_zeros_ = true;
+      if (tail_.Write(size_, pieces.front())) {
+        size_ += static_cast<off_t>(pieces.front().size());
+        return;
+      }
+    }
+    try {
+      LocalFile::Append(pieces);
+    } catch (const Error&) {
+      tail_.Unmap();
+      appends_since_sync_ = 0;
+      throw;
+    }
+  }
+
+  void Sync() override {
+    std::unique_lock lock(mutex_);
+    appends_since_sync_ = 0;
+    lock.unlock();
+    try {
+      LocalFile::Sync();
+    } catch (const Error&) {
+      lock.lock();
+      sync_failed_ = true;
+      // The kernel drops no page that is mapped.
+      tail_.Unmap();
+      DropCachedPages(file_);
+      throw;
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  MappedTail tail_{file_};
+  uint64_t appends_since_sync_ = 0;
+  bool has_zeros_ = false;
+  bool sync_failed_ = false;
+};
+
 class LocalDisk final : public Disk {
  public:
   explicit LocalDisk(const std::filesystem::path& path)
@@ -73,13 +133,11 @@ class LocalDisk final : public Disk {
   }
 
   std::unique_ptr<AppendableFile> Create(const std::string& name) override {
-    Descriptor file(openat(directory_.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    if (!file) throw Error::FromErrno("create", name);
-    // When root mounts a user's store, that user must be able to mount it afterwards.
-    if (geteuid() == 0 && status_.st_uid != 0 && fchown(file.get(), status_.st_uid, status_.st_gid) != 0) {
-      throw Error::FromErrno("give the store's owner", name);
-    }
-    return std::make_unique<LocalFile>(std::move(file), name);
+    return std::make_unique<LocalFile>(CreateFile(name), name);
+  }
+
+  std::unique_ptr<AppendableFile> CreateLog(const std::string& name) override {
+    return std::make_unique<LocalLog>(CreateFile(name), name);
   }
 
   void Read(const std::string& name, uint64_t offset, std::span<char> out) override {
@@ -140,6 +198,16 @@ class LocalDisk final : public Disk {
     std::shared_ptr<const Descriptor> file;
     uint64_t last_use = 0;
   };
+
+  [[nodiscard]] Descriptor CreateFile(const std::string& name) const {
+    Descriptor file(openat(directory_.get(), name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!file) throw Error::FromErrno("create", name);
+    // When root mounts a user's store, that user must be able to mount it afterwards.
+    if (geteuid() == 0 && status_.st_uid != 0 && fchown(file.get(), status_.st_uid, status_.st_gid) != 0) {
+      throw Error::FromErrno("give the store's owner", name);
+    }
+    return file;
+  }
 
   std::shared_ptr<const Descriptor> Open(const std::string& name) {
     const std::lock_guard lock(mutex_);

@@ -55,11 +55,6 @@ std::vector<Sequence> ColumnJudge::Survivors() const {
   return survivors;
 }
 
-Timestamp ColumnJudge::ExpiryOf(const Entry& put) const {
-  const Retention& rule = retention_.back();
-  return std::min(Change::Of(put).expires, rule.min_versions > 0 ? kEndOfTime : rule.ExpiryOf(put.timestamp));
-}
-
 const Retention& ColumnJudge::RetentionAt(Timestamp commit) const {
   const Retention* rule = &retention_.back();
   while (rule != &retention_.front() && rule->since > commit) --rule;

@@ -27,7 +27,11 @@ class ColumnJudge {
 
   // No retention may begin after `now`.
   ColumnJudge(std::span<const Retention> retention, Timestamp now, Depth depth)
-      : retention_(retention), now_(now), depth_(depth) {}
+      : retention_(retention),
+        now_(now),
+        depth_(depth),
+        carefree_since_(depth == Depth::kNewest && retention.back().ttl == Duration::zero() ? retention.back().since
+                                                                                            : kEndOfTime) {}
 
   // The row's family tombstones, latest first, must outlive the column.
   void Begin(std::span<const Change> family_tombstones) {
@@ -36,6 +40,20 @@ class ColumnJudge {
     undecided_from_.reset();
     run_ = 0;
     closed_ = false;
+  }
+
+  // Whether, at Depth::kNewest, the entry closes its column if it is the first and no family tombstone is later.
+  // A directory record does that too.
+  static bool DecidesAlone(const Entry& entry) {
+    if (entry.type == EntryType::kPut) return entry.marked;
+    return entry.slot == Slot::kDirectory || (entry.slot == Slot::kCell && Change::Of(entry).DeletesAll());
+  }
+
+  // A shortcut at Depth::kNewest, in a row without family tombstones: true only if feeding a column's first entry
+  // would find it live, and it never expires.
+  [[nodiscard]] bool LivesForGood(const Entry& entry) const {
+    return entry.type == EntryType::kPut && entry.marked && entry.ttl == Duration::zero() &&
+           entry.sequence.commit >= carefree_since_;
   }
 
   // Only while the column is not closed.
@@ -49,7 +67,11 @@ class ColumnJudge {
   [[nodiscard]] std::vector<Sequence> Survivors() const;
 
   // A live version lasts at least until then.
-  [[nodiscard]] Timestamp ExpiryOf(const Entry& put) const;
+  [[nodiscard]] Timestamp ExpiryOf(const Entry& put) const {
+    const Retention& rule = retention_.back();
+    return std::min(ExpiryBy(put.ttl, put.timestamp),
+                    rule.min_versions > 0 ? kEndOfTime : rule.ExpiryOf(put.timestamp));
+  }
 
  private:
   [[nodiscard]] const Retention& RetentionAt(Timestamp commit) const;
@@ -57,6 +79,7 @@ class ColumnJudge {
   std::span<const Retention> retention_;
   Timestamp now_;
   Depth depth_;
+  Timestamp carefree_since_;
 
   std::span<const Change> family_tombstones_;  // Those not yet passed.
   std::vector<Change> changes_;

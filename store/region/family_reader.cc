@@ -1,11 +1,6 @@
 #include "store/region/family_reader.h"
 
 namespace cellfs {
-namespace {
-
-constexpr int kStepsBeforeSeek = 12;
-
-}  // namespace
 
 void FamilyReader::EnterRow(std::string_view row) {
   Reset(row);
@@ -35,8 +30,8 @@ void FamilyReader::EnterColumn(std::string_view row, std::string_view qualifier)
 void FamilyReader::LeaveRow(std::string_view row) {
   row_ = row;
   Arrive();
-  for (int step = 0; entry_ && step < kStepsBeforeSeek; ++step) Advance();
-  if (entry_) cursor_->Seek({std::string(row) + '\0'});
+  if (entry_) Advance();
+  if (entry_) cursor_->SkipTo({std::string(row) + '\0'});
   entry_ = nullptr;
 }
 
@@ -54,8 +49,7 @@ void FamilyReader::SkipTo(std::string_view qualifier) {
 bool FamilyReader::NextColumn() {
   FinishColumn();
   if (!entry_) return false;
-  qualifier_.Clear();
-  qualifier_.Raw(entry_->qualifier);
+  NoteQualifier();
   judge_.Begin(family_tombstones_);
   stage_ = Stage::kFeeding;
   if (entry_->sequence.commit > point_.commit) MoveTo({row_, Slot::kCell, qualifier(), {point_.commit}});
@@ -83,13 +77,20 @@ const Entry* FamilyReader::NextVersion() {
 }
 
 const Entry* FamilyReader::NextLiveColumn() {
-  while (NextColumn()) {
+  while (true) {
+    FinishColumn();
+    if (!entry_) return nullptr;
+    if (judge_.LivesForGood(*entry_) && entry_->sequence.commit <= point_.commit && family_tombstones_.empty()) {
+      NoteQualifier();
+      stage_ = Stage::kOnFedEntry;
+      return entry_;
+    }
+    NextColumn();
     if (const Entry* newest = NextVersion()) return newest;
   }
-  return nullptr;
 }
 
-void FamilyReader::Reset(std::string_view row) {
+inline void FamilyReader::Reset(std::string_view row) {
   row_ = row;
   family_tombstones_.clear();
   directory_commit_ = 0;
@@ -97,7 +98,12 @@ void FamilyReader::Reset(std::string_view row) {
   stage_ = Stage::kBetweenColumns;
 }
 
-void FamilyReader::Advance() {
+inline void FamilyReader::NoteQualifier() {
+  qualifier_.Clear();
+  qualifier_.Raw(entry_->qualifier);
+}
+
+inline void FamilyReader::Advance() {
   ++entries_passed_;
   cursor_->Next();
   Arrive();
@@ -108,22 +114,19 @@ void FamilyReader::Seek(const Key& key) {
   Arrive();
 }
 
-void FamilyReader::Arrive() {
+inline void FamilyReader::Arrive() {
   entry_ = cursor_->entry();
-  if (entry_ && entry_->row != row_) entry_ = nullptr;
+  if (entry_ && !SameBytes(entry_->row, row_)) entry_ = nullptr;
 }
 
 void FamilyReader::MoveTo(const Key& key) {
-  for (int step = 0; entry_ && Compare(*entry_, key) < 0; ++step) {
-    if (step < kStepsBeforeSeek) {
-      Advance();
-    } else {
-      Seek(key);
-    }
-  }
+  if (!entry_ || Compare(*entry_, key) >= 0) return;
+  ++entries_passed_;
+  cursor_->SkipTo(key);
+  Arrive();
 }
 
-void FamilyReader::FinishColumn() {
+inline void FamilyReader::FinishColumn() {
   if (stage_ == Stage::kBetweenColumns) return;
   if (stage_ != Stage::kFeeding) Advance();
   stage_ = Stage::kBetweenColumns;

@@ -51,7 +51,7 @@ class FamilyReader {
   [[nodiscard]] std::string_view qualifier() const { return qualifier_.view(); }
   // The column's next live version, valid until the reader moves. At Depth::kNewest, ask only for the first.
   const Entry* NextVersion();
-  // The newest version of the next column that has one.
+  // The newest version of the next column that has one. Do not ask for its other versions.
   const Entry* NextLiveColumn();
 
   [[nodiscard]] Timestamp ExpiryOf(const Entry& put) const { return judge_.ExpiryOf(put); }
@@ -61,14 +61,15 @@ class FamilyReader {
   enum class Stage : uint8_t { kBetweenColumns, kFeeding, kOnFedEntry, kOnSurvivors };
 
   void Reset(std::string_view row);
+  void NoteQualifier();
   void Advance();
   void Seek(const Key& key);
   void Arrive();
-  // Forward only. Steps if the key is near, and searches otherwise.
+  // Forward only.
   void MoveTo(const Key& key);
   void FinishColumn();
   [[nodiscard]] bool InSlot(Slot slot) const { return entry_ && entry_->slot == slot; }
-  [[nodiscard]] bool InColumn() const { return entry_ && entry_->qualifier == qualifier(); }
+  [[nodiscard]] bool InColumn() const { return entry_ && SameBytes(entry_->qualifier, qualifier()); }
 
   std::unique_ptr<Cursor> cursor_;
   ColumnJudge judge_;

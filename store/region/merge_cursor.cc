@@ -24,17 +24,20 @@ class MergeCursor final : public Cursor {
     Arrive();
   }
 
-  // One comparison while the same source goes on, as it does for the cells of a row.
   void Next() override {
     entry_ = nullptr;
-    Cursor* moved = order_.front();
-    moved->Next();
-    if (!moved->entry()) {
-      order_.erase(order_.begin());
-    } else if (order_.size() > 1 && Precedes(order_[1], moved)) {
-      std::rotate(order_.begin(), order_.begin() + 1,
-                  std::lower_bound(order_.begin() + 2, order_.end(), moved, Precedes));
-    }
+    order_.front()->Next();
+    PlaceFirst();
+    Arrive();
+  }
+
+  // Moves only the sources that are behind.
+  void SkipTo(const Key& key) override {
+    entry_ = nullptr;
+    do {
+      order_.front()->SkipTo(key);
+      PlaceFirst();
+    } while (!order_.empty() && Compare(*order_.front()->entry(), key) < 0);
     Arrive();
   }
 
@@ -46,6 +49,18 @@ class MergeCursor final : public Cursor {
   }
 
  private:
+  // After it has moved. One comparison while the same source goes on, as it does for the cells of a row.
+  void PlaceFirst() {
+    Cursor* moved = order_.front();
+    if (!moved->entry()) {
+      order_.erase(order_.begin());
+      return;
+    }
+    if (order_.size() == 1 || !Precedes(order_[1], moved)) return;
+    const auto place = std::lower_bound(order_.begin() + 2, order_.end(), moved, Precedes);
+    *std::copy(order_.begin() + 1, place, order_.begin()) = moved;
+  }
+
   void Arrive() { entry_ = order_.empty() ? nullptr : order_.front()->entry(); }
 
   std::vector<std::unique_ptr<Cursor>> sources_;

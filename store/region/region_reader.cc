@@ -4,6 +4,7 @@
 
 #include "store/format/filter.h"
 #include "store/region/merge_cursor.h"
+#include "store/region/row_cache.h"
 
 namespace cellfs {
 
@@ -45,7 +46,8 @@ std::optional<Version> RegionReader::Newest(std::string_view row, const FamilyLa
     MemCursor cursor(memstore, family.id);
     if (!found) look(cursor);
   });
-  const uint64_t hash = HashOfRow(row);
+  const uint64_t hash = found ? 0 : HashOfRow(row);
+  if (!found) PrefetchFilters(Files(family.id), row, hash);
   for (const FileRef& file : Files(family.id)) {
     if (found) break;
     FileCursor cursor(*file.file, file.rows);
@@ -148,22 +150,38 @@ Timestamp RegionReader::GreatestTimestamp(FamilyId family) const {
 
 FamilyReader RegionReader::Open(const FamilyLayout& family, Depth depth,
                                 std::optional<std::string_view> only_row) const {
-  return {OpenCursor(family.id, point_.now, only_row), family.retention, point_, depth};
+  if (depth != Depth::kNewest || !only_row || !LatestEntriesWillDo(family.id)) {
+    return {OpenCursor(family.id, point_.now, only_row), family.retention, point_, depth};
+  }
+  auto in_files = OpenLatestOfRow(Files(family.id), *only_row);
+  Cursors sources = OpenMemStores(family.id, 1);
+  if (in_files) sources.push_back(std::move(in_files));
+  return {Merge(std::move(sources)), family.retention, point_, depth};
 }
 
 std::unique_ptr<Cursor> RegionReader::OpenCursor(FamilyId family, Timestamp since,
                                                  std::optional<std::string_view> only_row) const {
-  std::vector<std::unique_ptr<Cursor>> sources;
-  sources.reserve(region_.memstores.size() + Files(family).size() + 1);
-  EachMemStore([&](const MemStore& memstore) { sources.push_back(std::make_unique<MemCursor>(memstore, family)); });
-  const uint64_t hash = only_row ? HashOfRow(*only_row) : 0;
-  for (const std::span<const FileRef> files : {Files(family), History(family, since)}) {
-    for (const FileRef& file : files) {
-      auto cursor = std::make_unique<FileCursor>(*file.file, file.rows);
-      if (!only_row || cursor->MayHold({*only_row}, hash)) sources.push_back(std::move(cursor));
-    }
-  }
+  Cursors sources = OpenMemStores(family, Files(family).size());
+  OpenFiles(Files(family), only_row, sources);
+  OpenFiles(History(family, since), only_row, sources);
   return Merge(std::move(sources));
+}
+
+RegionReader::Cursors RegionReader::OpenMemStores(FamilyId family, size_t room_for_more) const {
+  Cursors cursors;
+  cursors.reserve(region_.memstores.size() + 1 + room_for_more);
+  EachMemStore([&](const MemStore& memstore) {
+    if (memstore.Has(family)) cursors.push_back(std::make_unique<MemCursor>(memstore, family));
+  });
+  return cursors;
+}
+
+bool RegionReader::LatestEntriesWillDo(FamilyId family) const {
+  const auto is_visible = [&](const FileRef& file) { return file.summary().commits.greatest <= point_.commit; };
+  bool will_do =
+      !Files(family).empty() && std::ranges::all_of(Files(family), is_visible) && History(family, point_.now).empty();
+  EachMemStore([&](const MemStore& memstore) { will_do &= !memstore.has_intricate_entries(); });
+  return will_do;
 }
 
 void RegionReader::NoteEffort(uint64_t entries_passed, uint64_t results) const {

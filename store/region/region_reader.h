@@ -65,10 +65,15 @@ class RegionReader {
   void NoteEffort(uint64_t entries_passed, uint64_t results) const;
 
  private:
+  using Cursors = std::vector<std::unique_ptr<Cursor>>;
+
   template <typename Visit>
   void EachMemStore(Visit visit) const;
   [[nodiscard]] std::span<const FileRef> Files(FamilyId family) const;
   [[nodiscard]] std::span<const FileRef> History(FamilyId family, Timestamp since) const;
+  [[nodiscard]] Cursors OpenMemStores(FamilyId family, size_t room_for_more) const;
+  // Whether a read of the newest versions needs no more of the files than OpenLatestOfRow gives.
+  [[nodiscard]] bool LatestEntriesWillDo(FamilyId family) const;
   [[nodiscard]] bool HasFamilyTombstones(FamilyId family) const;
   [[nodiscard]] std::optional<Witness> FindCell(FamilyReader& reader, std::string_view row,
                                                 std::string_view hint) const;

@@ -8,6 +8,11 @@
 
 namespace cellfs {
 
+// Zero is no TTL. Only a damaged timestamp is negative.
+constexpr Timestamp ExpiryBy(Duration ttl, Timestamp timestamp) {
+  return ttl > Duration::zero() ? After(std::max<Timestamp>(timestamp, 0), ttl) : kEndOfTime;
+}
+
 // What a family keeps, from a commit on. Every change stays on record, so that raising a limit revives nothing.
 struct Retention {
   Timestamp since = 0;
@@ -19,9 +24,7 @@ struct Retention {
     return {since, settings.versions, settings.min_versions, settings.ttl.value_or(Duration::zero())};
   }
 
-  [[nodiscard]] Timestamp ExpiryOf(Timestamp timestamp) const {
-    return ttl > Duration::zero() ? After(timestamp, ttl) : kEndOfTime;
-  }
+  [[nodiscard]] Timestamp ExpiryOf(Timestamp timestamp) const { return ExpiryBy(ttl, timestamp); }
 };
 
 // A put or tombstone, as far as it bears on which versions of a column live.
@@ -32,8 +35,7 @@ struct Change {
   Timestamp expires = kEndOfTime;  // By its own TTL.
 
   static Change Of(const Entry& entry) {
-    return {entry.sequence, entry.type, entry.timestamp,
-            entry.ttl > Duration::zero() ? After(entry.timestamp, entry.ttl) : kEndOfTime};
+    return {entry.sequence, entry.type, entry.timestamp, ExpiryBy(entry.ttl, entry.timestamp)};
   }
 
   [[nodiscard]] bool DeletesAll() const {

@@ -26,7 +26,7 @@ class Rewriter {
   void Advance() {
     input_.Next();
     entry_ = input_.entry();
-    if (entry_ && entry_->row != row_) entry_ = nullptr;
+    if (entry_ && !SameBytes(entry_->row, row_)) entry_ = nullptr;
   }
 
   void Emit(bool needed) {
@@ -35,7 +35,7 @@ class Rewriter {
   }
 
   [[nodiscard]] bool InSlot(Slot slot) const { return entry_ && entry_->slot == slot; }
-  [[nodiscard]] bool InColumn() const { return entry_ && entry_->qualifier == qualifier_.view(); }
+  [[nodiscard]] bool InColumn() const { return entry_ && SameBytes(entry_->qualifier, qualifier_.view()); }
 
   void FamilyTombstones() {
     tombstones_.clear();

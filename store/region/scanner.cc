@@ -122,7 +122,7 @@ class RowScanner final : public Scanner {
     if (spec_.reverse ? row_ < spec_.start : spec_.stop && *spec_.stop <= row_) return false;
     for (Lane& lane : lanes_) {
       if (spec_.reverse) lane.reader->SeekRow(row_);
-      lane.in_row = lane.reader->upcoming() && lane.reader->upcoming()->row == row_;
+      lane.in_row = lane.reader->upcoming() && SameBytes(lane.reader->upcoming()->row, row_);
     }
     return true;
   }
@@ -171,6 +171,10 @@ class RowScanner final : public Scanner {
     for (; lane_ < lanes_.size(); ++lane_, EnterLane()) {
       Lane& lane = lanes_[lane_];
       pinned_ |= lane.reader->pinned();
+      if (takes_all_newest_ && !lane.qualifiers) {
+        if (const Entry* put = lane.reader->NextLiveColumn()) return put;
+        continue;
+      }
       while (in_column_ || NextColumn(lane)) {
         const Entry* put = lane.reader->NextVersion();
         while (put && put->timestamp > spec_.times.until) put = lane.reader->NextVersion();
@@ -186,6 +190,7 @@ class RowScanner final : public Scanner {
   ScanSpec spec_;  // In reverse, its stop follows the scan down.
   uint64_t rows_left_;
   bool one_row_;
+  bool takes_all_newest_ = !spec_.all_versions && spec_.times == TimeRange();
   std::vector<Lane> lanes_;
   std::optional<size_t> region_;
   uint64_t results_ = 0;

@@ -56,7 +56,7 @@ void DumpLog(Disk& disk, const DiskEntry& file, const TableStates& tables, const
   for (const LogContents::Gap& gap : contents.damage) {
     report(fmt::format("{} is damaged: {} bytes at byte {} are no record", file.name, gap.size, gap.offset));
   }
-  if (contents.length < bytes.size()) {
+  if (bytes.find_first_not_of('\0', contents.length) != std::string::npos) {
     report(fmt::format("{} is torn or damaged from byte {} on", file.name, contents.length));
   }
 }

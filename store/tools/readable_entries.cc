@@ -26,12 +26,12 @@ class ReadableCursor final : public Cursor {
     while (entries_.empty() && !(blocks_.empty() && partitions_.empty())) {
       if (blocks_.empty()) {
         const Child partition = Take(partitions_);
-        Load(partition, [&] { blocks_ = Children(file_.ReadPartition(partition.handle).index, partition.first_row); });
+        Load(partition, [&] { blocks_ = Children(file_.ReadPartition(partition.number)->index, partition.first_row); });
       } else {
         const Child block = Take(blocks_);
         Load(block, [&] {
           block_ = file_.Read(block.handle);
-          entries_ = Decode(block_->bytes());
+          entries_ = Decode(block_.view());
         });
       }
     }
@@ -44,6 +44,7 @@ class ReadableCursor final : public Cursor {
 
  private:
   struct Child {
+    size_t number = 0;
     BlockHandle handle;
     std::string first_row;
     std::optional<std::string> last_row;
@@ -67,11 +68,11 @@ class ReadableCursor final : public Cursor {
     return entries;
   }
 
-  [[nodiscard]] std::deque<Child> Children(std::string_view index, std::string first_row) const {
+  static std::deque<Child> Children(const Index& index, std::string first_row) {
     std::deque<Child> children;
-    for (const Entry& entry : Decode(index)) {
-      children.push_back(
-          {BlockHandle::Decode(entry.value), std::exchange(first_row, entry.row), std::string(entry.row)});
+    for (size_t number = 0; number < index.size(); ++number) {
+      const IndexedBlock block = index.At(number);
+      children.push_back({number, block.handle, std::exchange(first_row, block.last_row), std::string(block.last_row)});
     }
     return children;
   }
@@ -80,7 +81,7 @@ class ReadableCursor final : public Cursor {
   std::function<void(const DamagedPart&)> report_;
   std::deque<Child> partitions_;
   std::deque<Child> blocks_;
-  std::shared_ptr<const Block> block_;
+  Encoder block_;
   std::deque<Entry> entries_;  // They point into the block.
 };
 

@@ -55,7 +55,7 @@ size_t FilesToMerge(const Store& store) {
   size_t count = 0;
   uint64_t later_bytes = 0;
   for (size_t index = 0; index < files.size(); later_bytes += files[index++].bytes) {
-    if (files[index].bytes <= later_bytes) count = index + 1;
+    if (files[index].bytes * 5 <= later_bytes * 2) count = index + 1;
   }
   if (files.size() > kMostToKeep) return std::max(count, files.size() - kMostToKeep + kFewestToMerge);
   return count >= kFewestToMerge ? count : 0;

@@ -85,7 +85,7 @@ void Upkeep::Admit(uint64_t bytes, WriteKind kind) {
 
   // Writers slow down gradually as flushes or compactions fall behind, so that they seldom have to stop.
   constexpr size_t kManyFiles = 16;
-  const double pressure = std::max(Ramp(used, limit / 4 * 3, limit), Ramp(most_files_, kManyFiles, 2 * kManyFiles));
+  const double pressure = std::max(Ramp(used, limit / 8 * 7, limit), Ramp(most_files_, kManyFiles, 2 * kManyFiles));
   if (pressure == 0 || !core_.options().background) return;
   constexpr double kSlowestNanosPerByte = 50;
   constexpr int64_t kShortestSleepNanos = 200'000;

@@ -47,7 +47,10 @@ class Data {
   // Real text, or random letters and a copy of them. It ends in a stamp of its key and its first bytes.
   std::string_view Value(std::string_view row, std::string_view qualifier, uint64_t seed) {
     const size_t size = value_size_ - kStampSize;
-    value_.assign(corpus_, Mix(seed) % (corpus_.size() - size), text_ ? size : (size + 1) / 2);
+    const auto start = [&](uint64_t of) { return Mix(of) % (corpus_.size() - size); };
+    // Waiting for the corpus would count as the engine's time.
+    for (const size_t ahead : {size_t{0}, size / 2}) __builtin_prefetch(&corpus_[start(seed + 2) + ahead]);
+    value_.assign(corpus_, start(seed), text_ ? size : (size + 1) / 2);
     value_.append(value_, 0, size - value_.size());
     const auto stamp = Stamp(row, qualifier, value_);
     return value_.append(stamp.data(), stamp.size());
@@ -98,6 +101,8 @@ class Workloads {
       for (uint64_t row = 0; row < rows_; ++row) PutRow(row);
       engine_->Settle();
     });
+    std::ranges::sort(put_times_);
+    std::printf("p99.9 of those puts\tµs\t%f\n", put_times_.at(put_times_.size() * 999 / 1000).count());
     uint64_t bytes = 0;
     for (const auto& file : std::filesystem::directory_iterator(directory_)) {
       std::error_code gone;
@@ -149,7 +154,13 @@ class Workloads {
 
   void Put(uint64_t row, std::string_view qualifier) {
     const std::string_view key = data_.Row(row);
-    engine_->Put(key, qualifier, data_.Value(key, qualifier, ++puts_));
+    const std::string_view value = data_.Value(key, qualifier, ++puts_);
+    // Reading the clock for each would slow the puts.
+    constexpr uint64_t kTimedOneIn = 17;
+    const bool timed = puts_ % kTimedOneIn == 0;
+    const auto start = timed ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point();
+    engine_->Put(key, qualifier, value);
+    if (timed) put_times_.emplace_back(std::chrono::steady_clock::now() - start);
   }
 
   void PutRow(uint64_t row) {
@@ -190,6 +201,7 @@ class Workloads {
   uint64_t loaded_rows_ = rows_;
   uint64_t operations_;
   uint64_t puts_ = 0;
+  std::vector<std::chrono::duration<double, std::micro>> put_times_;
   uint64_t checked_ = 0;
   std::mt19937_64 random_{1};
   BenchedEngine::Visitor check_ = [this](std::string_view row, std::string_view qualifier, std::string_view value) {

@@ -45,6 +45,9 @@ void FuzzBlock(std::string_view input) {
     seeker.SeekBefore(&reader.entry());
   }
   reader.SeekBefore(nullptr);
+  const Index index(input);
+  for (size_t child = 0; child < index.size(); ++child)
+    Require(index.Find({index.At(child).last_row}, 0) <= index.size());
 }
 
 void FuzzStoreFile(std::string_view input) {
@@ -178,7 +181,7 @@ FuzzTargets StoreTargets() {
   EachFileUse(store.tables(), [&](const FileUse& use) {
     const StoreFile& file = *use.ref.file;
     file.EachBlock(
-        {}, [&](const IndexedBlock& block) { targets["block"].seeds.emplace_back(file.Read(block.handle)->bytes()); });
+        {}, [&](const IndexedBlock& block) { targets["block"].seeds.emplace_back(file.Read(block.handle).view()); });
     FileCursor cursor(file, use.ref.rows);
     for (cursor.Seek({}); cursor.entry(); cursor.Next()) {
       if (cursor.entry()->chunked) targets["value"].seeds.emplace_back(cursor.entry()->value);

@@ -167,6 +167,29 @@ TEST_P(UpkeepBesideDamage, KeepsFilesFewAndHidesNothing) {
 
 INSTANTIATE_TEST_SUITE_P(Missing, UpkeepBesideDamage, testing::Bool());
 
+TEST(PassingReadError, KeepsAFileOutOfCompactionOnlyForAWhile) {
+  TestStore store({.background = false});
+  TestTable table(store);
+  for (const char* row : {"a", "b"}) {
+    table.Set(row, "value");
+    store->Flush(table.id());
+  }
+  store.disk().Watch([](Call call, const std::string&) {
+    if (call == Call::kRead) throw Error(Fault::kIo, "the cable is loose");
+    return true;
+  });
+  EXPECT_EQ(Answer(table, "a"), "EIO");
+  store.disk().Watch({});
+  EXPECT_EQ(Answer(table, "a"), "value");
+  const auto files_after = [&](Duration wait) {
+    store.Wait(wait);
+    store->Maintain();
+    return store->Read(table.id())->Regions().front().files;
+  };
+  const uint64_t files = files_after(std::chrono::seconds(30));
+  EXPECT_EQ(files_after(std::chrono::seconds(31)), files - 1);
+}
+
 TEST(FailedSync, IsNeverReportedAsSuccessAfterwards) {
   for (const char* ending : {".log", ".pack"}) {
     TestStore store;
