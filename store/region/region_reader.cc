@@ -193,7 +193,14 @@ void RegionReader::NoteEffort(uint64_t entries_passed, uint64_t results) const {
 
 std::span<const FileRef> RegionReader::Files(FamilyId family) const {
   const Store* store = region_.record->FindStore(family);
-  return store ? store->files : std::span<const FileRef>();
+  if (!store) return {};
+  std::span<const FileRef> files = store->files;
+  if (least_timestamp_ == 0 || !History(family, point_.now).empty()) return files;
+  // No entry bears on a later commit's version with a higher timestamp.
+  while (!files.empty() && files.back().summary().timestamps.greatest < least_timestamp_) {
+    files = files.first(files.size() - 1);
+  }
+  return files;
 }
 
 std::span<const FileRef> RegionReader::History(FamilyId family, Timestamp since) const {

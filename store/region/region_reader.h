@@ -54,6 +54,9 @@ class RegionReader {
   // No version of the family has a higher one.
   [[nodiscard]] Timestamp GreatestTimestamp(FamilyId family) const;
 
+  // From here on, reads may lack the versions whose timestamps are below this, and all directory records.
+  void PassOverBefore(Timestamp timestamp) { least_timestamp_ = timestamp; }
+
   // For a read of only one row, filters can rule files out.
   [[nodiscard]] FamilyReader Open(const FamilyLayout& family, ColumnJudge::Depth depth,
                                   std::optional<std::string_view> only_row = {}) const;
@@ -84,6 +87,7 @@ class RegionReader {
   const TableSchema& schema_;
   ReadPoint point_;
   const MemStore* pending_;
+  Timestamp least_timestamp_ = 0;
 };
 
 }  // namespace cellfs

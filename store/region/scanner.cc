@@ -89,7 +89,8 @@ class RowScanner final : public Scanner {
   void OpenRegion(size_t index) {
     CloseRegion();
     region_ = index;
-    const RegionReader region = basis_.Reader(*basis_.state->regions[index]);
+    RegionReader region = basis_.Reader(*basis_.state->regions[index]);
+    if (!spec_.empty_rows) region.PassOverBefore(spec_.times.since);
     const bool newest_will_do = !spec_.all_versions && spec_.times.until == kEndOfTime;
     for (Lane& lane : lanes_) {
       lane.reader =
