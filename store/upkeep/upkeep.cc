@@ -14,6 +14,16 @@ constexpr Duration kSyncDelay = std::chrono::milliseconds(400);
 constexpr Duration kRetryDelay = std::chrono::seconds(1);
 constexpr Duration kOldestMemStore = std::chrono::minutes(10);
 
+Timestamp DamagedUntil(const RegionRecord& record) {
+  Timestamp until = 0;
+  for (const Store& store : record.stores) {
+    for (const auto* files : {&store.files, &store.history}) {
+      for (const FileRef& ref : *files) until = std::max(until, ref.file->damaged_until());
+    }
+  }
+  return until;
+}
+
 // 0 up to `from`, and 1 from `to` on.
 double Ramp(uint64_t value, uint64_t from, uint64_t to) {
   return value <= from ? 0 : std::min(1.0, static_cast<double>(value - from) / static_cast<double>(to - from + 1));
@@ -168,10 +178,9 @@ Timestamp Upkeep::TendRegion(const std::shared_ptr<Table>& table, const std::str
   auto state = core_.StateOf(*table);
   const Region& region = state->RegionOf(start);
   const RegionRecord& record = *region.record;
-  const bool damaged = std::ranges::any_of(record.stores, [](const Store& store) {
-    return Compactable(store).size() != store.files.size() ||
-           std::ranges::any_of(store.history, [](const FileRef& ref) { return ref.file->damaged(); });
-  });
+  const Timestamp now = core_.clock().Peek();
+  const Timestamp damaged_until = DamagedUntil(record);
+  const bool damaged = now < damaged_until;
   if (!damaged && record.LiveBytes() > RegionSizeOf(core_, state->schema())) {
     if (const auto middle = Partitioner::Middle(record)) {
       partitioner.Split(table, *middle);
@@ -179,13 +188,12 @@ Timestamp Upkeep::TendRegion(const std::shared_ptr<Table>& table, const std::str
     }
   }
 
-  const Timestamp now = core_.clock().Peek();
   const bool wasteful = IsWasteful(region);
   const auto major_due = [&](const Store& store, const FamilyLayout& layout) {
     if (wasteful && MayHoldGarbage(store, layout, usage, now)) return now;
     return MajorCompactionDue(store, layout, usage, core_.last_write());
   };
-  Timestamp next = kEndOfTime;
+  Timestamp next = damaged ? damaged_until : kEndOfTime;
   bool has_work = wasteful;
   for (const Store& store : record.stores) {
     const FamilyLayout* layout = state->schema().FindLayout(store.family);
