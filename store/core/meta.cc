@@ -239,9 +239,16 @@ MetaRows EncodeMeta(const TableStates& tables) {
 
 std::shared_ptr<StoreFile> WriteMetaFile(const TableStates& tables, const std::shared_ptr<FileSet>& files,
                                          const Notes& notes) {
+  MetaRows rows = EncodeMeta(tables);
+  for (const auto& [key, note] : notes) {
+    ReportNote(key, &note, [&](const Entry& entry) { rows.emplace(entry.row, entry.value); });
+  }
+  return WriteMetaFile(rows, files);
+}
+
+std::shared_ptr<StoreFile> WriteMetaFile(const MetaRows& rows, const std::shared_ptr<FileSet>& files) {
   FileWriter writer(files, kMetaTable, {}, Compression::kZstd);
-  for (const auto& [row, value] : EncodeMeta(tables)) writer.Add(MetaEntry(row, value));
-  for (const auto& [key, note] : notes) ReportNote(key, &note, [&](const Entry& entry) { writer.Add(entry); });
+  for (const auto& [row, value] : rows) writer.Add(MetaEntry(row, value));
   return writer.Finish();
 }
 

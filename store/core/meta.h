@@ -53,6 +53,7 @@ std::map<TableId, TableState> DecodeMeta(const MetaRows& rows, const std::shared
 // The file's name may not have reached the disk yet.
 std::shared_ptr<StoreFile> WriteMetaFile(const TableStates& tables, const std::shared_ptr<FileSet>& files,
                                          const Notes& notes = {});
+std::shared_ptr<StoreFile> WriteMetaFile(const MetaRows& rows, const std::shared_ptr<FileSet>& files);
 MetaRows ReadMetaFile(const StoreFile& file);
 
 }  // namespace cellfs

@@ -14,10 +14,10 @@ std::string LogName(FileId id) { return FileName{id, FileKind::kLog}.ToString();
 class Recovery {
  public:
   Recovery(std::shared_ptr<FileSet> files, const Root& root, const EngineOptions& options)
-      : files_(std::move(files)), disk_(files_->disk()), options_(options), result_{.root = root} {}
+      : files_(std::move(files)), disk_(files_->disk()), options_(options), checkpoint_(ReadCheckpoint(files_, root)) {}
 
   Recovered Run() && {
-    const Root& root = result_.root;
+    const Root& root = checkpoint_.root;
     files_->clock().Observe(root.checkpoint);
     std::vector<FileName> names;
     for (const DiskEntry& entry : disk_.List()) {
@@ -28,13 +28,7 @@ class Recovery {
         if (name->kind == FileKind::kLog && name->id >= root.first_log) logs_[name->id].bytes = disk_.ReadAll(entry);
       }
     }
-    if (root.meta_file != FileId{}) {
-      result_.meta_file = std::make_shared<StoreFile>(FileLease(files_, {root.meta_file, FileKind::kCells}, kMetaTable),
-                                                      StoreFileInfo{.size = root.meta_size});
-      meta_ = ReadMetaFile(*result_.meta_file);
-    } else {
-      meta_ = EncodeMeta(BuiltInTables());
-    }
+    meta_ = checkpoint_.rows;
 
     FindEnds();
     // First meta, since it says which regions there are and how much of the logs their files hold.
@@ -43,6 +37,10 @@ class Recovery {
     result_.tables = DecodeMeta(meta_, files_, sizes_);
     ReplayData();
 
+    if (!options_.read_only) MendCheckpoint(files_, checkpoint_);
+    result_.root = root;
+    result_.meta_file = checkpoint_.meta_file;
+    result_.damage = checkpoint_.damage;
     for (const FileName& name : names) {
       if (!files_->IsLeased(name.id) && !result_.logs.contains(name.id)) result_.orphans.push_back(name);
     }
@@ -70,10 +68,11 @@ class Recovery {
     for (auto& [id, log] : logs_) log.contents = LogContents::Survey(log.bytes, LogName(id));
     // A log that never got its header never got a record either.
     std::erase_if(logs_, [](const auto& entry) { return entry.second.contents.length == 0; });
-    if (result_.root.has_log && !logs_.contains(result_.root.first_log)) {
-      ReportMissing(result_.root.first_log);
+    if (checkpoint_.root.has_log && !logs_.contains(checkpoint_.root.first_log)) {
+      ReportMissing(checkpoint_.root.first_log);
     } else if (const auto header = logs_.empty() ? std::nullopt : logs_.begin()->second.contents.header) {
-      if (header->previous != FileId{} && header->previous >= result_.root.first_log) ReportMissing(header->previous);
+      if (header->previous != FileId{} && header->previous >= checkpoint_.root.first_log)
+        ReportMissing(header->previous);
     }
     for (auto at = logs_.begin(); at != logs_.end(); ++at) {
       auto& [id, log] = *at;
@@ -137,7 +136,7 @@ class Recovery {
 
   void ReplayMeta(const CommitRecord& record) {
     files_->clock().Observe(record.commit);
-    if (record.commit <= result_.root.checkpoint) return;
+    if (record.commit <= checkpoint_.root.checkpoint) return;
     for (const LoggedEntry& logged : record.entries) {
       if (logged.tag.region != kMetaRegion) continue;
       Entry entry;
@@ -190,6 +189,7 @@ class Recovery {
   std::shared_ptr<FileSet> files_;
   Disk& disk_;
   const EngineOptions& options_;
+  Checkpoint checkpoint_;
   Recovered result_;
   FileSizes sizes_;
   std::map<FileId, LoadedLog> logs_;
@@ -198,36 +198,6 @@ class Recovery {
 };
 
 }  // namespace
-
-std::optional<Root> ReadRoot(Disk& disk) {
-  constexpr uint64_t kLargestRoot = 1 << 20;
-  std::vector<DiskEntry> entries = disk.List();
-  const auto root = std::ranges::find(entries, kRootFileName, &DiskEntry::name);
-  if (root != entries.end() && root->size > 0 && root->size <= kLargestRoot) {
-    if (const std::string bytes = disk.ReadAll(*root); Root::HasMagic(bytes)) return Root::Decode(bytes);
-  }
-  std::erase_if(entries, [](const DiskEntry& entry) {
-    return entry.name == kLockFileName || entry.name == kNewRootFileName || entry.name == "lost+found";
-  });
-  if (entries.empty()) return std::nullopt;
-  if (std::ranges::any_of(entries, [](const DiskEntry& entry) { return FileName::Parse(entry.name).has_value(); })) {
-    throw Error(Fault::kIo, "the store {} has lost its {} file, or that is damaged", disk.Location(), kRootFileName)
-        .WithRemedy("restore the store from a backup");
-  }
-  throw Error(Fault::kNotEmpty, "{} is not a cellfs store, and is not empty: it holds {}", disk.Location(),
-              Quoted(entries.front().name))
-      .WithRemedy("name an empty or new directory");
-}
-
-void WriteRoot(Disk& disk, const Root& root, const std::function<void()>& on_point_of_no_return) {
-  disk.Remove(kNewRootFileName);
-  const auto file = disk.Create(kNewRootFileName);
-  file->Append(root.Encode());
-  file->Sync();
-  on_point_of_no_return();
-  disk.Rename(kNewRootFileName, kRootFileName);
-  disk.SyncNames();
-}
 
 Recovered Recover(const std::shared_ptr<FileSet>& files, const Root& root, const EngineOptions& options) {
   return Recovery(files, root, options).Run();

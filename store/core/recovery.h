@@ -5,9 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "store/core/meta.h"
 #include "store/core/options.h"
-#include "store/format/root.h"
+#include "store/core/root_files.h"
 
 namespace cellfs {
 
@@ -22,14 +21,11 @@ struct Recovered {
   std::vector<FileName> orphans;
   // Files whose bytes were read, and may so far be in the kernel's cache alone.
   std::vector<std::string> unsynced;
+  // In one copy of the root or of meta.
+  std::vector<std::string> damage;
 };
 
-// The store's root, or none if the directory is empty. Throws if it holds anything else, or a newer format.
-std::optional<Root> ReadRoot(Disk& disk);
-// The old root stands unless the new one does. If the call fails after `on_point_of_no_return`, either may.
-void WriteRoot(Disk& disk, const Root& root, const std::function<void()>& on_point_of_no_return = [] {});
-
-// Changes nothing on disk.
+// Changes nothing on disk but that, unless `options` say read-only, it mends a copy of the root or of meta.
 Recovered Recover(const std::shared_ptr<FileSet>& files, const Root& root, const EngineOptions& options);
 
 }  // namespace cellfs

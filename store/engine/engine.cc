@@ -354,6 +354,9 @@ std::unique_ptr<Engine> Engine::Open(const std::shared_ptr<Disk>& disk, const En
   }
   auto files = std::make_shared<FileSet>(disk, options.clock, options.cache_bytes, options.series);
   Recovered recovered = Recover(files, *root, options);
+  for (const std::string& damage : recovered.damage) {
+    if (options.warn) options.warn(damage + "; its other copy was used");
+  }
   return std::make_unique<EmbeddedEngine>(std::move(files), std::move(options), std::move(recovered));
 }
 

@@ -1,6 +1,7 @@
 #include "store/format/root.h"
 
 #include "store/format/coding.h"
+#include "store/format/wrapped_block.h"
 #include "store/model/error.h"
 
 namespace cellfs {
@@ -43,5 +44,30 @@ Root Root::Decode(std::string_view bytes) {
 }
 
 bool Root::HasMagic(std::string_view bytes) { return bytes.starts_with(kMagic); }
+
+std::string SpareRoot::Encode() const {
+  Encoder block;
+  block.Bytes(root.Encode());
+  for (const auto& [row, value] : meta) {
+    block.Bytes(row);
+    block.Bytes(value);
+  }
+  Encoder out;
+  PackBlock(block.view(), Compression::kZstd, nullptr, out);
+  SealBlock(0, 0, out);
+  return std::string(out.view());
+}
+
+SpareRoot SpareRoot::Decode(std::string_view bytes) {
+  Encoder block;
+  UnwrapBlock(bytes, 0, nullptr, block);
+  Decoder in(block.view());
+  SpareRoot spare{Root::Decode(in.Bytes())};
+  while (!in.done()) {
+    const std::string_view row = in.Bytes();
+    spare.meta.emplace(row, in.Bytes());
+  }
+  return spare;
+}
 
 }  // namespace cellfs

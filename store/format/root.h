@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,22 @@ struct Root {
   static Root Decode(std::string_view bytes);
   // Whether a file of that name is ours at all.
   static bool HasMagic(std::string_view bytes);
+
+  bool operator==(const Root&) const = default;
+};
+
+inline constexpr const char* kSpareRootFileName = "ROOT.spare";
+inline constexpr const char* kNewSpareRootFileName = "ROOT.spare.new";
+
+// A copy of ROOT and of the rows of its meta file, as one wrapped block:
+//
+//   root: bytes | (row: bytes | value: bytes)...
+struct SpareRoot {
+  Root root;
+  std::map<std::string, std::string, std::less<>> meta;
+
+  [[nodiscard]] std::string Encode() const;
+  static SpareRoot Decode(std::string_view bytes);
 };
 
 }  // namespace cellfs

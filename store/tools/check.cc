@@ -28,6 +28,9 @@ class Checker {
       : store_(store), disk_(store.files()->disk()), report_(report) {}
 
   CheckSummary Run() {
+    for (const std::string& damage : store_.root_damage()) {
+      Report(damage + "\n  affects no row: there is another copy, from which the next mount mends it");
+    }
     for (const std::string& damage : store_.log_damage()) {
       Report(damage + "\n  affects writes to any table, whose cells may show the values that they had before");
     }

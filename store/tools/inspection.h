@@ -12,7 +12,7 @@ namespace cellfs {
 // A store that is opened to be looked at, which changes nothing in it.
 class Inspection {
  public:
-  // Throws if there is no store, or if its root or meta cannot be read.
+  // Throws if there is no store, or if no copy of its root or of meta can be read.
   explicit Inspection(std::shared_ptr<Disk> disk, WallClock clock = SystemTime);
 
   [[nodiscard]] const std::shared_ptr<FileSet>& files() const { return files_; }
@@ -22,6 +22,8 @@ class Inspection {
   [[nodiscard]] const FileSizes& logs() const { return recovered_.logs; }
   // What had to be passed over in the logs.
   [[nodiscard]] const std::vector<std::string>& log_damage() const { return log_damage_; }
+  // What the second copy of the root and of meta had to make up for, or the first.
+  [[nodiscard]] const std::vector<std::string>& root_damage() const { return recovered_.damage; }
 
   // As namespace/table.
   [[nodiscard]] std::string PathOf(const TableState& table) const;

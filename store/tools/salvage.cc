@@ -155,6 +155,7 @@ uint64_t Salvage(const Inspection& source, Database& target, const Reporter& rep
     const TableInfo& info = source.tables().at(id)->schema().info;
     target.SetNamespaceAttributes(copy, info.attributes.WithMtime(info.changed));
   }
+  report("left out all history: the copy has the versions that live now, and @at shows nothing earlier");
   return versions;
 }
 

@@ -125,6 +125,14 @@ void FuzzRoot(std::string_view input) {
   Require(Root::Decode(encoded).Encode() == encoded);
 }
 
+void FuzzSpareRoot(std::string_view input) {
+  Encoder sealed;
+  sealed.Raw(input);
+  SealBlock(0, 0, sealed);
+  const SpareRoot spare = SpareRoot::Decode(sealed.view());
+  Require(SpareRoot::Decode(spare.Encode()).meta == spare.meta);
+}
+
 void FuzzManifest(std::string_view input) {
   const std::string encoded = Manifest::Decode(input).Encode();
   Require(Manifest::Decode(encoded).Encode() == encoded);
@@ -160,6 +168,9 @@ FuzzTargets StoreTargets() {
   const auto disk = OpenLocalDisk(CELLFS_FIXTURE);
   const Inspection store(disk);
   const std::string root = store.root().Encode();
+  const std::string spare = SpareRoot{store.root(), EncodeMeta(store.tables())}.Encode();
+  const std::string plain_spare = SpareRoot{store.root(), {{"row", "value"}}}.Encode();
+  const auto unsealed = [](const std::string& block) { return block.substr(0, block.size() - sizeof(uint32_t)); };
   FuzzTargets targets{
       {"attributes", {FuzzAttributes, {EncodeAttributes({0644, 1000, 1000, -1, 7})}}},
       {"block", {FuzzBlock}},
@@ -167,6 +178,7 @@ FuzzTargets StoreTargets() {
       {"manifest", {FuzzManifest, {Manifest{"/store", store.root(), {{FileName{FileId{1}}.ToString(), 5}}}.Encode()}}},
       {"meta", {FuzzMeta}},
       {"root", {FuzzRoot, {root.substr(0, root.size() - sizeof(uint64_t))}}},
+      {"spare_root", {FuzzSpareRoot, {unsealed(spare), unsealed(plain_spare)}}},
       {"store_file", {FuzzStoreFile}},
       {"value", {FuzzValue}},
   };

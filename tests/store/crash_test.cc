@@ -59,6 +59,9 @@ class PowerCutSweep {
   std::string Check(const std::shared_ptr<SimulatedDisk>& image, size_t least, bool sweep_recovery) {
     ++checked_;
     ++cuts_;
+    // Whenever the power goes, the spare is as good as ROOT.
+    if (checked_ % 3 == 0 && std::ranges::count(image->List(), "ROOT.spare", &DiskEntry::name) == 1)
+      image->Overwrite("ROOT", "");
     Disks images;
     if (sweep_recovery) Collect(*image, images, false);
     TestStore recovered(TinyOptions(), image, simulation_.store().time());

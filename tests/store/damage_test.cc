@@ -80,7 +80,7 @@ TEST_F(DamagedLog, ANewerFormatIsRefusedUntouched) {
 }
 
 TEST_F(DamagedLog, AStoreWithoutItsRootIsNotTakenForANewOne) {
-  store.disk().Remove("ROOT");
+  for (const char* root : {"ROOT", "ROOT.spare"}) store.disk().Remove(root);
   ExpectRefusedUntouched(Fault::kIo, "ROOT");
 }
 

@@ -125,7 +125,7 @@ TEST_F(DamagedStore, ADamagedLargeValueIsNamedAndNoOlderOneTakesItsPlace) {
   store.Kill();
   const std::string name = Damage(store.disk(), "the end", ".pack");
   EXPECT_THAT(Faults(store.disk()), ElementsAre(AllOf(HasSubstr(name), HasSubstr(R"(row "25")"))));
-  EXPECT_THAT(SalvageAll(), ElementsAre(HasSubstr(R"(row "25")")));
+  EXPECT_THAT(SalvageAll(), ElementsAre(HasSubstr(R"(row "25")"), HasSubstr("left out all history")));
   EXPECT_EQ(TestTable(saved).Get("25"), std::nullopt);
 }
 
@@ -137,6 +137,40 @@ TEST_F(DamagedStore, SalvageGoesOnPastDamageInALog) {
   EXPECT_THAT(Faults(store.disk()), ElementsAre(AllOf(HasSubstr(name), HasSubstr("values that they had before"))));
   SalvageAll();
   EXPECT_EQ(TestTable(saved).Get("later"), "later value");
+}
+
+TEST_F(DamagedStore, EitherCopyOfTheRootAndOfMetaIsEnoughAndIsMendedByAMount) {
+  store.Close();
+  for (const bool missing : {false, true}) {
+    for (const std::string which : {"ROOT", "meta", "ROOT.spare"}) {
+      const std::string name = which == "meta" ? FileName{ReadRoot(store.disk())->meta_file}.ToString() : which;
+      SCOPED_TRACE(which + (missing ? " is missing" : " is zeros"));
+      store.disk().Overwrite(name, std::string(store.disk().Contents().at(name).size(), '\0'));
+      if (missing) store.disk().Remove(name);
+      // A store of an earlier build has no spare.
+      if (!missing || which != "ROOT.spare") {
+        EXPECT_THAT(Faults(store.disk()), ElementsAre(AllOf(HasSubstr(name), HasSubstr("affects no row"))));
+      }
+      store.Open();
+      EXPECT_EQ(table.Get("25"), "new value 25");
+      store.Kill();
+      EXPECT_THAT(Faults(store.disk()), IsEmpty());
+      EXPECT_TRUE(store.disk().Contents().contains("ROOT.spare"));
+    }
+  }
+}
+
+TEST_F(DamagedStore, OpensByItsSpareOnAFullDiskAndIsSalvagedByIt) {
+  table.Set("logged", "value");
+  store.Close();
+  store.disk().Remove(FileName{ReadRoot(store.disk())->meta_file}.ToString());
+  store.disk().Remove("ROOT");
+  SalvageAll();
+  EXPECT_EQ(TestTable(saved).Get("logged"), "value");
+  store.disk().Overwrite(kReserveFileName, std::string(1000, '\0'));
+  store.disk().SetCapacity(store.disk().GetSpace().total - store.disk().GetSpace().available);
+  store.Open();
+  EXPECT_EQ(table.Get("logged"), "value");
 }
 
 TEST(Salvage, OfASoundStoreCopiesAllOfItsPresent) {
