@@ -39,7 +39,8 @@ struct EngineOptions {
 
   // Told of faults in background work, which is tried again later.
   std::function<void(std::string_view message)> warn;
-  // If set, recovery reports damage in a log here and passes over it. Only with `read_only`.
+  // If set, recovery reports damage in a log here and passes over it. Only for a store that is
+  // read-only, or is discarded afterwards.
   std::function<void(std::string_view message)> on_log_damage;
 
   static EngineOptions ForMemory(uint64_t budget) {

@@ -19,8 +19,10 @@ std::vector<Metric> MeasureEngine(Core& core, const Upkeep& upkeep) {
     if (state->regions.empty() || table->id() == kMetaTable || !parent) continue;
     const Usage usage = Usage::Of(*state);
     if (schema.dropped && usage.files == 0) continue;
+    const uint64_t regions =
+        std::ranges::count_if(state->regions, [](const auto& it) { return !it->record->elsewhere(); });
     const std::array<uint64_t, 5> figures = {usage.live_bytes, usage.history_bytes, usage.snapshot_bytes, usage.files,
-                                             schema.dropped ? 0 : state->regions.size()};
+                                             schema.dropped ? 0 : regions};
     auto& sums = by_name[{parent->state->schema().info.name, schema.info.name}];
     std::ranges::transform(sums, figures, sums.begin(), std::plus<>());
   }
