@@ -16,6 +16,7 @@ struct FuzzTarget {
 };
 using FuzzTargets = std::map<std::string, FuzzTarget>;
 
+FuzzTargets ClusterTargets();
 FuzzTargets StoreTargets();
 FuzzTargets TextTargets();
 
