@@ -11,7 +11,8 @@ import statistics
 from systems import add_place_options, cellfs_command, drop_caches, fresh_system, timed
 
 MIB = 1 << 20
-CASES = ["listing", "wide_row", "large_value", "appends", "removal", "big_store", "regions", "history", "snapshot"]
+CASES = ["listing", "wide_row", "large_value", "appends", "removal", "big_store", "regions", "tables", "history",
+         "snapshot"]
 
 
 def expect(found, wanted):
@@ -120,14 +121,33 @@ class Cases:
         count = self.scaled(10_000)
         resource.prlimit(self.system.daemon.pid, resource.RLIMIT_NOFILE, (1024, 1024))
         self.load_rows(10 * count)
-        for row in random.Random(0).sample(range(10, 10 * count, 10), count - 1):
-            self.system.ctl(f"split {row:09}")
+        rows = random.Random(0).sample(range(10, 10 * count, 10), count - 1)
+        seconds = [timed(self.system.ctl, f"split {row:09}") for row in rows]
+        for which, tenth in {"first": seconds[:count // 10], "last": seconds[-count // 10:]}.items():
+            yield f"a split, in the {which} tenth of {count:,}", f"{statistics.median(tenth) * 1000:.2f} ms", ""
+        seconds = [timed((self.table / f"{row:09}/f/q").write_text, "new") for row in rows]
+        yield "the first write to each region", f"{statistics.median(seconds) * 1000:.2f} ms", ""
         self.system.ctl("compact")
         self.count_lines("cat @regions", count + 1)
         self.count_lines("cat @rows.jsonl", 10 * count)
         yield self.peak_memory(f"{count:,} regions, within 1,024 open files")
         self.system.stop()
         yield f"mount of {count:,} regions", f"{timed(self.system.start):.2f} s", ""
+
+    def tables(self):
+        count, rows = self.scaled(1_000), 1_000
+        resource.prlimit(self.system.daemon.pid, resource.RLIMIT_NOFILE, (1024, 1024))
+        tables = [self.table.parent / f"t{number}" for number in range(count)]
+        for table in tables:
+            table.mkdir()
+            records = b"".join(b"%d\t%s\n" % (row, base64.b64encode(os.urandom(200))) for row in range(rows))
+            (table / "@import.tsv").write_bytes(b"row\tf:q\n" + records)
+            (table / "0/f/large").write_bytes(os.urandom(100_000))
+        for table in tables:
+            expect((table / "@rows.jsonl").read_bytes().count(b"\n"), rows)
+        yield self.peak_memory(f"{count:,} tables of {rows:,} rows, within 1,024 open files")
+        self.system.stop()
+        yield f"mount of {count:,} tables", f"{timed(self.system.start):.2f} s", ""
 
     def history(self):
         count = self.scaled(100_000)
