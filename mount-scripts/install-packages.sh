@@ -14,7 +14,7 @@ if grep -qx 'VERSION_ID="12"' /etc/os-release; then boost=libboost1.81-dev; fi
 declare -A packages=(
   [build]="g++ cmake make ninja-build pkgconf ccache fuse3 libfuse3-dev libzstd-dev libxxhash-dev libfmt-dev
            libcli11-dev libsimdjson-dev libcsv-dev libssl-dev libzookeeper-mt-dev $boost file dpkg-dev
-           libcpp-httplib-dev"
+           libcpp-httplib-dev libprotozero-dev"
   [test]="libgtest-dev libgmock-dev python3-pytest vim emacs-nox nano perl rsync fio jq sqlite3 unicode-data
           ieee-data e2fsprogs mount procps libfaketime openssl zsh groff-base systemd util-linux"
   [zookeeper]="libzookeeper-java default-jre-headless"

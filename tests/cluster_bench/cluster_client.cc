@@ -1,12 +1,15 @@
-// usage: cluster_client HOST:PORT/PATH ROWS
-// Drives a cluster through the client library. run.py describes the commands, which HBaseClient.java also follows.
+// usage: cluster_client HOST:PORT/PATH|hbase://HOST:PORT ROWS
+// Drives a cluster, or HBase, through the client library. run.py describes the commands, which HBaseClient.java also
+// follows.
 
 #include <future>
 #include <iostream>
+#include <iterator>
 #include <map>
 #include <random>
 
 #include "cluster/client/cluster.h"
+#include "cluster/hbase/hbase.h"
 #include "store/model/error.h"
 
 namespace cellfs {
@@ -37,15 +40,23 @@ void Require(bool holds, std::string_view what) {
   if (!holds) throw Error(Fault::kIo, "{} is wrong", what);
 }
 
+std::unique_ptr<Database> Open(std::string_view where, bool sync) {
+  constexpr std::string_view kHBase = "hbase://";
+  if (where.starts_with(kHBase)) return OpenHBase({Address::ParseList(where.substr(kHBase.size())), "bench"});
+  return OpenCluster({.zookeeper = ZooKeeperPath::Parse(where), .sync = sync});
+}
+
 class Client {
  public:
-  Client(const ZooKeeperPath& where, uint64_t rows)
-      : database_(OpenCluster({.zookeeper = where})),
-        syncing_(OpenCluster({.zookeeper = where, .sync = true})),
-        rows_(rows) {}
+  Client(std::string_view where, uint64_t rows)
+      : database_(Open(where, false)), syncing_(Open(where, true)), rows_(rows) {}
 
   std::string Follow(const std::string& command, std::istream& arguments) {
-    if (command == "load") return std::to_string(Load());
+    if (command == "load") {
+      if (table_ != TableId{}) database_->DropTable(table_);
+      return std::to_string(Load("bench"));
+    }
+    if (command == "load-into") return std::to_string(Load(*std::istream_iterator<std::string>(arguments)));
     if (command == "holder") return database_->Read(table_)->Regions().front().server;
     if (command == "rate") {
       std::string work;
@@ -56,6 +67,8 @@ class Client {
     }
     if (command == "flush") {
       database_->Flush(table_);
+    } else if (command == "share") {
+      table_ = database_->FindTable(database_->FindNamespace(kDefaultNamespaceName, {}).value(), "bench", {}).value();
     } else if (command == "fill") {
       uint64_t count = 0;
       for (arguments >> count; count > 0; --count) PutFlushed(random_);
@@ -71,9 +84,8 @@ class Client {
   using Work = uint64_t (Client::*)(Random&);
   static const std::map<std::string, Work> kWorks;
 
-  double Load() {
-    if (table_ != TableId{}) database_->DropTable(table_);
-    table_ = database_->CreateTable(database_->FindNamespace(kDefaultNamespaceName, {}).value(), "bench", {});
+  double Load(const std::string& name) {
+    table_ = database_->CreateTable(database_->FindNamespace(kDefaultNamespaceName, {}).value(), name, {});
     database_->AddFamily(table_, {"f"});
     const auto start = SteadyClock::now();
     const auto import = database_->BeginImport(table_, {});
@@ -152,7 +164,7 @@ const std::map<std::string, Client::Work> Client::kWorks = {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only from printing the failure.
   try {
     cellfs::Require(argc == 3, "the number of arguments");
-    cellfs::Client client(cellfs::ZooKeeperPath::Parse(argv[1]), std::stoull(argv[2]));
+    cellfs::Client client(argv[1], std::stoull(argv[2]));
     for (std::string command; std::cin >> command;) std::cout << client.Follow(command, std::cin) << '\n' << std::flush;
   } catch (const std::exception& failure) {
     std::cerr << "cluster_client: " << failure.what() << '\n';

@@ -10,6 +10,9 @@ Each client program reads a command a line, and answers each with a line:
     flush, fill COUNT           writes the table to files; puts that many cells
     holder                      answers who serves the first row
     await                       answers once the first row can be read
+For tests/hbase/bench.py, cluster_client also follows:
+    load-into NAME              as load, into a new table
+    share                       goes on with the table that another client has loaded
 """
 
 import argparse

@@ -122,11 +122,22 @@ def test_damage_in_the_middle_of_a_log_is_reported_and_never_skipped(fs, shell, 
     assert mount(store=scratch / "saved").sh("cat t/r/f/first") == "the first value"
 
 
-def test_a_damaged_root_is_refused_untouched(plain, shell):
+def test_a_damaged_root_is_named_and_then_mended_from_its_spare(plain, shell):
     plain.put("t/r/f/q", "x")
     plain.unmount()
     root = plain.store / "ROOT"
     flip_a_bit(root, root.read_bytes())
+    assert "ROOT" in shell.sh("! cellfs check store 2>&1")
+    assert plain.mount().sh("cat t/r/f/q") == "x"
+    plain.unmount()
+    shell.sh("cellfs check store")
+
+
+def test_two_damaged_roots_are_refused_untouched(plain, shell):
+    plain.put("t/r/f/q", "x")
+    plain.unmount()
+    for root in plain.store.glob("ROOT*"):
+        flip_a_bit(root, root.read_bytes())
     before = describe(plain.store)
     assert "ROOT" in shell.fails("cellfs mount store mnt")
     assert {**describe(plain.store), "LOCK": None} == {**before, "LOCK": None}
