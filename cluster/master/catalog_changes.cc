@@ -108,13 +108,13 @@ Done CatalogChanges::operator()(const master_call::RemoveFamily& call) {
 }
 
 Done CatalogChanges::operator()(const master_call::SetSnapshot& call) {
-  return ChangeCatalog(reign_, [&] {
-    if (call.exists) {
-      catalog_.CreateSnapshot(call.table, call.name);
-    } else {
-      catalog_.RemoveSnapshot(call.table, call.name);
-    }
-  });
+  if (!call.exists) return ChangeCatalog(reign_, [&] { catalog_.RemoveSnapshot(call.table, call.name); });
+  return Spread(reign_, reign_.ChangeSettled([&](const Ledger::Change& change) {
+    // Each server freezes its regions before it goes on, so all freeze the same moment.
+    const region_call::StandStill stand_still{change.before().version, call.table};
+    reign_.fleet.AskEach(change.layout, ServersOf(change.layout, call.table), stand_still);
+    catalog_.CreateSnapshot(call.table, call.name);
+  }));
 }
 
 std::optional<std::string> CatalogChanges::FindAnyRow(const Ledger::Change& change, TableId table,

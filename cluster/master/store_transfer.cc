@@ -14,6 +14,7 @@ std::string StoreTransfer::operator()(const master_call::BeginBackup& /*call*/) 
   const Grafter grafter(core_.clock());
   const auto files = InertFiles();
   reign_.ChangeSettled([&](const Ledger::Change& change) {
+    reign_.fleet.AskEach(change.layout, ServersOf(change.layout), region_call::StandStill{change.before().version});
     tables = DecodeMeta(change.before().catalog, files, {});
     for (const auto& shipment :
          reign_.fleet.AskEach(change.layout, ServersOf(change.layout), region_call::CopyHoldings())) {

@@ -31,8 +31,14 @@ bool TableCommands::operator()(const TableCommand& call) {
   const Counted counted(reign_.commands);
   Engine& catalog = reign_.ledger.catalog();
   std::ignore = catalog.core().UserTable(call.table);
-  if (const auto* merge = std::get_if<command::Merge>(&call.what)) return Merge(call.table, merge->row), true;
-  if (std::holds_alternative<command::Purge>(call.what)) return Purge(call), true;
+  if (const auto* merge = std::get_if<command::Merge>(&call.what)) {
+    Merge(call.table, merge->row);
+    return true;
+  }
+  if (std::holds_alternative<command::Purge>(call.what)) {
+    Purge(call);
+    return true;
+  }
   if (const auto* restore = std::get_if<command::Restore>(&call.what)) {
     // Every server must be able to, before any does.
     const auto settled = reign_.fleet.AwaitSettled();

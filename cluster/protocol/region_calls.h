@@ -252,13 +252,20 @@ struct Shipment {
   Legacy legacy;
 };
 
-// In the next two, the server stops serving those rows until the assignment after `version`.
+// In the next three, the server stops serving those rows until the assignment after `version`.
 
 struct HandOver {
   using Answer = Shipment;
   Timestamp version = 0;
   TableId table{};
   RowRange rows;
+};
+
+// So that all servers can be seen at one moment.
+struct StandStill {
+  using Answer = Done;
+  Timestamp version = 0;
+  std::optional<TableId> table;  // None for all.
 };
 
 struct FindAnyRow {
@@ -268,7 +275,7 @@ struct FindAnyRow {
   std::optional<std::string> family;
 };
 
-// All that it holds, which it goes on serving.
+// All that it holds.
 struct CopyHoldings {
   using Answer = Shipment;
 };
@@ -280,6 +287,6 @@ struct GetNeededFiles {
 using Any = std::variant<GetCatalog, GetPastEntries, GetSnapshots, Locate, Describe, GetRegions, GetNewest, GetVersions,
                          GetDirectory, GetColumns, ReadChunk, OpenScan, ContinueScan, Mutate, MoveCell, MoveDirectory,
                          WriteChunk, Settle, BeginImport, AddToImport, EndImport, GetReport, GetMetrics, GetSpace,
-                         Assign, HandOver, FindAnyRow, CopyHoldings, GetNeededFiles, TableCommand>;
+                         Assign, HandOver, StandStill, FindAnyRow, CopyHoldings, GetNeededFiles, TableCommand>;
 
 }  // namespace cellfs::region_call

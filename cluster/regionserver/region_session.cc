@@ -80,6 +80,10 @@ class Control {
   }
 
   region_call::Shipment operator()(const region_call::HandOver& call) const { return replica_.HandOver(call); }
+  Done operator()(const region_call::StandStill& call) const {
+    replica_.StandStill(call);
+    return {};
+  }
   std::optional<std::string> operator()(const region_call::FindAnyRow& call) const { return replica_.FindAnyRow(call); }
   region_call::Shipment operator()(const region_call::CopyHoldings& /*call*/) const { return replica_.CopyHoldings(); }
 
@@ -91,10 +95,15 @@ class Control {
   }
 
   bool operator()(const TableCommand& call) const {
-    bool done = true;
-    std::visit([&](const auto& what) { done = Run(call.table, what); }, call.what);
+    try {
+      std::visit([&](const auto& what) { Run(call.table, what); }, call.what);
+    } catch (const Error& error) {
+      const auto* split = std::get_if<command::Split>(&call.what);
+      if (!split || split->row || error.fault() != Fault::kInvalid) throw;
+      return false;
+    }
     engine_.Sync();
-    return done;
+    return true;
   }
 
  private:
@@ -104,35 +113,29 @@ class Control {
     return following;
   }
 
-  [[nodiscard]] bool Run(TableId table, command::Flush /*what*/) const { return engine_.Flush(table), true; }
-  [[nodiscard]] bool Run(TableId table, command::Compact /*what*/) const { return engine_.Compact(table), true; }
-  [[nodiscard]] bool Run(TableId table, command::Purge /*what*/) const { return engine_.Purge(table), true; }
+  void Run(TableId table, command::Flush /*what*/) const { engine_.Flush(table); }
+  void Run(TableId table, command::Compact /*what*/) const { engine_.Compact(table); }
+  void Run(TableId table, command::Purge /*what*/) const { engine_.Purge(table); }
 
-  [[nodiscard]] bool Run(TableId table, const command::Restore& what) const {
+  void Run(TableId table, const command::Restore& what) const {
     if (const auto* past = std::get_if<PastTime>(&what.moment)) life_.Await(past->time);
-    return replica_.Restore(table, what.moment, what.prefix), true;
+    replica_.Restore(table, what.moment, what.prefix);
   }
 
-  [[nodiscard]] bool Run(TableId table, const command::Split& what) const {
-    try {
-      const ServedRows::Pass pass = what.row ? replica_.served().Enter(table, *what.row) : nullptr;
-      engine_.Split(table, what.row);
-      return true;
-    } catch (const Error& error) {
-      if (what.row || error.fault() != Fault::kInvalid) throw;
-      return false;
-    }
+  void Run(TableId table, const command::Split& what) const {
+    const ServedRows::Pass pass = what.row ? replica_.served().Enter(table, *what.row) : nullptr;
+    engine_.Split(table, what.row);
   }
 
   // The master names the row at which the second region begins.
-  [[nodiscard]] bool Run(TableId table, const command::Merge& what) const {
+  void Run(TableId table, const command::Merge& what) const {
     const auto state = engine_.Basis(table, Present{}).state;
     const size_t index = state->RegionIndex(what.row);
     const RowRange& second = state->regions[index]->record->rows;
-    if (index == 0 || second.start != what.row) return true;
+    if (index == 0 || second.start != what.row) return;
     const RowRange both{state->regions[index - 1]->record->rows.start, second.stop};
     const ServedRows::Pass pass = replica_.served().Enter(table, std::span(&both, 1));
-    return engine_.Merge(table, what.row), true;
+    engine_.Merge(table, what.row);
   }
 
   Life& life_;

@@ -172,6 +172,12 @@ region_call::Shipment Replica::HandOver(const region_call::HandOver& call) {
   return Ship({{call.table, {call.rows}}});
 }
 
+void Replica::StandStill(const region_call::StandStill& call) {
+  const std::lock_guard lock(change_mutex_);
+  CheckFollows(call.version);
+  FlushAndSuspend(call.table);
+}
+
 std::optional<std::string> Replica::FindAnyRow(const region_call::FindAnyRow& call) {
   const std::lock_guard lock(change_mutex_);
   CheckFollows(call.version);
@@ -201,8 +207,7 @@ void Replica::Restore(TableId table, const Moment& moment, std::string_view pref
 void Replica::Retire() {
   const std::lock_guard lock(change_mutex_);
   retiring_ = true;
-  engine_->upkeep().flusher.FlushAll();
-  for (const auto now = following(); const auto& [table, holdings] : now->layout.tables) served_.Suspend(table, {});
+  FlushAndSuspend(std::nullopt);
   // Its commit is also later than every read.
   Batch batch;
   batch.SetNote(kRetiredNote, "");
@@ -211,6 +216,14 @@ void Replica::Retire() {
 }
 
 bool Replica::retired() const { return core().FindNote(kRetiredNote).has_value(); }
+
+void Replica::FlushAndSuspend(std::optional<TableId> table) {
+  // That leaves little for the flush that requests have to wait for.
+  engine_->upkeep().flusher.Flush([&](TableId id, const Region&) { return table.value_or(id) == id; });
+  for (const auto now = following(); const auto& [id, holdings] : now->layout.tables) {
+    if (table.value_or(id) == id) served_.Suspend(id, {});
+  }
+}
 
 void Replica::CheckFollows(Timestamp version) const {
   if (retiring_ || following()->version != version)

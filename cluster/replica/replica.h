@@ -37,6 +37,7 @@ class Replica {
   void Follow(const Assignment& assignment);
   // As the calls of these names.
   region_call::Shipment HandOver(const region_call::HandOver& call);
+  void StandStill(const region_call::StandStill& call);
   std::optional<std::string> FindAnyRow(const region_call::FindAnyRow& call);
   region_call::Shipment CopyHoldings();
   // While no rows come or go.
@@ -49,6 +50,7 @@ class Replica {
 
  private:
   void FollowTable(TableId id, const TableState* catalog, const Layout& layout);
+  void FlushAndSuspend(std::optional<TableId> table);
   void CheckFollows(Timestamp version) const;
   region_call::Shipment Ship(const std::map<TableId, ServedRows::Ranges>& rows);
 
