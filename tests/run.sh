@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what the tests need, builds, and runs the unit tests and then the end-to-end tests: on an embedded
 # store, and on a cluster with real ZooKeeper.
-# usage: run.sh [MODE] [PYTEST_ARGUMENT...]
+# usage: run.sh [MODE] [--build-only | PYTEST_ARGUMENT...]
 #   --strict   with compiler warnings as errors
 #   --address  under AddressSanitizer and UBSan, without the heavy end-to-end tests
 #   --thread   the concurrent tests under ThreadSanitizer
@@ -23,6 +23,7 @@ sanitize() {
   build=build-${1%,*}
   options+=(-DCELLFS_SANITIZE="$1" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O1)
   selection=(-m "$2")
+  suites=("tests/e2e --store=embedded" "$(echo tests/e2e/test_cluster_*.py) --store=cluster")
   # The sanitizers of g++ 12 cannot place their shadow memory under the address randomisation of newer kernels.
   launcher=(setarch --addr-no-randomize)
 }
@@ -58,6 +59,7 @@ esac
 mount-scripts/install-packages.sh "${packages[@]}"
 CMAKE_GENERATOR=Ninja cmake -B "$build" "${options[@]}"
 cmake --build "$build" --parallel "$(nproc)"
+[[ ${1:-} != --build-only ]] || exit 0
 "${launcher[@]}" ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)" "${unit_tests[@]}"
 
 # The end-to-end tests mount file systems and act as other users.

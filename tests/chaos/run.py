@@ -47,7 +47,7 @@ def await_recovery(cluster, workload):
 
     def has_recovered():
         workload.check()
-        return all(user.steps >= goal for user, goal in goals.items()) and all(it.status() for it in cluster.members)
+        return all(user.steps >= goal for user, goal in goals.items()) and cluster.lists_all()
 
     wait_until(has_recovered, "every user goes on, and every member is listed", PATIENCE)
 

@@ -59,10 +59,7 @@ class Server:
         assert self.process.poll() is None, f"{self.log_file} ended with {self.process.returncode}: {self.log()}"
 
     def status(self):
-        """The words of its line in `cellfs status`, or None."""
-        self.check_alive()
-        lines = (line.split() for line in self.cluster.run("status", self.cluster.url).stdout.splitlines())
-        return next((words for words in lines if self.address in words), None)
+        return self.cluster.status().get(self.address)
 
     def await_listed(self):
         wait_until(self.status, f"{self.log_file} is listed", TIMEOUT)
@@ -143,9 +140,20 @@ class Cluster:
         return self.members[-1]
 
     def start(self, masters=1, servers=3):
-        for member in [self.launch(role) for role in ["master"] * masters + ["regionserver"] * servers]:
-            member.await_listed()
+        for role in ["master"] * masters + ["regionserver"] * servers:
+            self.launch(role)
+        wait_until(self.lists_all, "every member is listed", TIMEOUT)
         return self
+
+    def status(self):
+        """The words of each member's line in `cellfs status`, by its address."""
+        for member in self.members:
+            member.check_alive()
+        lines = (line.split() for line in self.run("status", self.url).stdout.splitlines())
+        return {words[2]: words for words in lines if len(words) > 2}
+
+    def lists_all(self):
+        return {member.address for member in self.members} <= self.status().keys()
 
     @property
     def masters(self):
@@ -181,6 +189,7 @@ class ClusterMount(Mount):
     def __init__(self, cluster, root, options=""):
         super().__init__(cluster, root, options)
         self.cluster = cluster
+        self.folder = cluster.root
         self.environment = cluster.environment
 
     def load(self, table, values, spread=True):

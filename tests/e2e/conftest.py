@@ -156,10 +156,11 @@ def mount(request, scratch):
         def fresh_store(suffix):
             if kind == "embedded":
                 return scratch / f"store{suffix}"
-            if kind == "hdfs" and not mounts and not request.node.get_closest_marker("unused_store"):
+            one_server = request.node.get_closest_marker("one_server")
+            if kind == "hdfs" and not (mounts or one_server or request.node.get_closest_marker("unused_store")):
                 return request.getfixturevalue("emptied_cluster")
             cluster = Cluster(request.getfixturevalue("services"), scratch / f"store{suffix}", kind == "hdfs")
-            return cleanup.enter_context(cluster).start()
+            return cleanup.enter_context(cluster).start(servers=1 if one_server else 3)
 
         def mount_store(options="", store=None):
             suffix = str(len(mounts) or "")

@@ -110,6 +110,7 @@ class Mount(Shell):
     def __init__(self, store, root, options=""):
         super().__init__(root / "default")
         self.store = store
+        self.folder = store
         self.root = root
         self.default = self.cwd
         self.options = options

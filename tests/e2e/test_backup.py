@@ -44,6 +44,7 @@ def test_a_backup_holds_history_and_a_second_run_copies_only_new_files(fs, shell
     assert copy.sh(f"cat t/@snapshots/s/r/f/q t/@at={past}/r/f/q; echo own > t/r/f/q; cat t/r/f/q") == "old\nold\nown\n"
 
 
+@pytest.mark.embedded("it offers stores as the destination")
 def test_a_backup_never_overwrites_what_is_not_its_own(fs, shell, mount, scratch):
     other = mount()
     other.put("t/r/f/q", "another store")

@@ -62,6 +62,7 @@ def test_hidden_names_follow_writes_through_the_path(fs):
     assert before != cached == fs.sh(read)
 
 
+@pytest.mark.embedded("an open must see the closes of other mounts")
 def test_a_second_reading_asks_the_daemon_for_no_names_or_bytes(fs):
     fs.load("t", {f"{row:03}": "value" for row in range(200)})
     read = "cat $(seq -f t/%03g/f/q 0 199)"

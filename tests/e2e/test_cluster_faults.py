@@ -168,8 +168,7 @@ def test_the_cluster_comes_back_after_every_session_has_expired(cluster, service
         cluster.leader()
         work.fs.sh("mkdir made")
         work.check()
-    for member in cluster.members:
-        member.await_listed()
+    wait_until(cluster.lists_all, "every member is listed again")
 
 
 @pytest.mark.parametrize("running", [True, False], ids=["running", "stopped"])

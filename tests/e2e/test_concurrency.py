@@ -61,6 +61,7 @@ def test_flushes_splits_and_merges_change_no_answer_under_load(mount):
     assert len(fs.regions("t")) == 5
 
 
+@pytest.mark.one_server
 def test_trees_are_made_renamed_and_removed_side_by_side(fs):
     fs.sh("mkdir shared")
     together(fs, 6, """for i in $(seq 15); do

@@ -62,6 +62,7 @@ def repeat_until_killed(action, done):
             raise
 
 
+@pytest.mark.one_server
 def test_kill_9_loses_no_closed_write(mount, request):
     fs = mount("memory=16M")
     fs.sh("mkdir t && echo 64K > t/@settings/region_size && echo 2s > t/@settings/rewind")

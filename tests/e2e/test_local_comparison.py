@@ -5,6 +5,8 @@ import os
 import random
 import stat
 
+import pytest
+
 from harness import describe, rename_no_replace
 
 STEPS = 3000
@@ -162,6 +164,7 @@ def brief(call):
     return repr([f"{len(part)} bytes" if isinstance(part, bytes) else part for part in call])
 
 
+@pytest.mark.one_server
 def test_a_mount_behaves_as_a_local_directory(fs, scratch, seed):
     (scratch / "local").mkdir()
     local, mounted = Side(scratch / "local"), Side(fs.default)

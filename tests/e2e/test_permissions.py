@@ -26,7 +26,7 @@ def test_a_mount_and_its_store_are_private_by_default(fs, shell):
     fs.put("t/r/f/q", "private")
     fs.ctl("t", "flush")
     shell.fails("cat mnt/default/t/r/f/q", errno.EACCES, user=NOBODY)
-    assert shell.run("cat store/*", user=NOBODY).stdout == ""
+    assert shell.run(f"find {fs.folder} -type f ! -name LOCK -exec cat {{}} +", user=NOBODY).stdout == ""
 
 
 def test_modes_are_enforced_on_a_second_user(shared):

@@ -9,6 +9,7 @@ import pty
 import random
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -191,7 +192,9 @@ def test_a_kill_commits_nothing(mount, writer, victim):
         process.stdin.write(b"row,f:q\n")
         process.stdin.writelines(f"{row},{generator.randbytes(200).hex()}\n".encode() for row in range(100_000))
         process.stdin.flush()
-        wait_until(lambda: fs.store_size() > size_before + (4 << 20), "the import spills to disk")
+        # A cluster's import waits in the mount's temporary files.
+        if isinstance(fs.store, Path):
+            wait_until(lambda: fs.store_size() > size_before + (4 << 20), "the import spills to disk")
         if victim == "writer":
             process.kill()
         else:

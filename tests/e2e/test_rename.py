@@ -9,6 +9,7 @@ from harness import refused, rename_no_replace
 
 
 @pytest.mark.parametrize("destination", ["t/r/f/other", "t/r/g/q", "t/s/f/q", "u/r/f/q"])
+@pytest.mark.one_server
 def test_a_renamed_cell_adds_its_newest_value_to_the_destination(fs, destination):
     large = "large " * 50_000
     fs.put("t/r/f/q", "left behind")
@@ -42,6 +43,7 @@ def test_history_continues_for_the_process_that_renamed_it_away(fs):
     ("n/t", "default/v", "default/v/r/f/q"),
     ("n", "m", "m/t/r/f/q"),
 ])
+@pytest.mark.one_server
 def test_a_renamed_directory_keeps_all_history(fs, source, destination, cell):
     fs.sh("""mkdir -p ../n/t/r/f u/s && cd ../n/t
              echo one > r/f/q@/1 && echo 'split s' > @ctl && seq 100000 > r/f/q@/2""")

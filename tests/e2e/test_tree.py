@@ -136,6 +136,7 @@ def test_families_past_the_limits_are_refused(fs):
     assert fs.sh("ls t/r; ls t/@families | wc -l") == "256\n"
 
 
+@pytest.mark.embedded("it looks at the disk under a local directory")
 def test_statfs_tells_of_the_disk_under_the_store(fs):
     mounted, disk = os.statvfs(fs.root), os.statvfs(fs.store)
     assert mounted.f_blocks * mounted.f_frsize == pytest.approx(disk.f_blocks * disk.f_frsize, abs=1 << 20)
@@ -150,6 +151,7 @@ def test_closing_a_new_cell_leaves_a_directory_mtime_that_was_set_meanwhile(fs):
     assert fs.sh("stat -c %Y t/r/f") == "5\n"
 
 
+@pytest.mark.one_server
 def test_inode_numbers_are_distinct_and_stable(fs):
     fs.sh("mkdir -p t/{a,b}/{f,g} && touch t/{a,b}/{f,g}/{p,q}")
     fs.load("t", {"imported": "x"})
