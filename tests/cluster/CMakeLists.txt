@@ -12,3 +12,5 @@ if(CELLFS_SANITIZE MATCHES thread)
   set(filter "*Concurren*")
 endif()
 set_tests_properties(cluster_tests PROPERTIES ENVIRONMENT "GTEST_FILTER=${filter}-*Hdfs*")
+set_source_files_properties(fixture_test.cc PROPERTIES
+  COMPILE_DEFINITIONS CELLFS_CLUSTER_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/fixture-v1")

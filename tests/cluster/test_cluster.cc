@@ -1,6 +1,7 @@
 #include "tests/cluster/test_cluster.h"
 
 #include <algorithm>
+#include <fstream>
 
 #include "cluster/daemon/identity.h"
 #include "cluster/master/master.h"
@@ -16,10 +17,18 @@ std::jthread Launch(std::unique_ptr<Server> server) {
 
 }  // namespace
 
-TestCluster::TestCluster(int servers) : client_{ZooKeeperPath::Parse(Services::Shared().NewZooKeeperPath())} {
+TestCluster::TestCluster(int servers, const std::filesystem::path& original)
+    : client_{ZooKeeperPath::Parse(Services::Shared().NewZooKeeperPath())} {
   client_.credential = directory_.path() / "credential";
   server_ = {.zookeeper = client_.zookeeper, .root = root(), .memory = 8 << 20, .credential = client_.credential};
   server_.log = [](std::string_view line) { fmt::print("{}\n", line); };
+  if (!original.empty()) {
+    std::filesystem::copy(original, root(), std::filesystem::copy_options::recursive);
+    // As the manual says to do when ZooKeeper has moved.
+    std::string kept;
+    std::getline(std::ifstream(original / "cluster/IDENTITY"), kept, 'z');
+    std::ofstream(root() / "cluster/IDENTITY") << kept << "zookeeper " << client_.zookeeper.ToString() << '\n';
+  }
   RestartMaster();
   for (int count = 0; count < servers; ++count) servers_.push_back(Launch(MakeRegionServer(server_)));
   AwaitServers();

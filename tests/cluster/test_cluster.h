@@ -12,7 +12,8 @@ namespace cellfs {
 // A master and region servers in this process, on real ZooKeeper and a local root.
 class TestCluster {
  public:
-  explicit TestCluster(int servers);
+  // On a new root, or on a copy of that one.
+  explicit TestCluster(int servers, const std::filesystem::path& original = {});
   ~TestCluster();
 
   [[nodiscard]] const ClusterOptions& options() const { return client_; }
