@@ -103,7 +103,7 @@ inline void FamilyReader::NoteQualifier() {
   qualifier_.Raw(entry_->qualifier);
 }
 
-inline void FamilyReader::Advance() {
+[[gnu::always_inline]] inline void FamilyReader::Advance() {
   ++entries_passed_;
   cursor_->Next();
   Arrive();
@@ -114,7 +114,7 @@ void FamilyReader::Seek(const Key& key) {
   Arrive();
 }
 
-inline void FamilyReader::Arrive() {
+[[gnu::always_inline]] inline void FamilyReader::Arrive() {
   entry_ = cursor_->entry();
   if (entry_ && !SameBytes(entry_->row, row_)) entry_ = nullptr;
 }
@@ -126,7 +126,7 @@ void FamilyReader::MoveTo(const Key& key) {
   Arrive();
 }
 
-inline void FamilyReader::FinishColumn() {
+[[gnu::always_inline]] inline void FamilyReader::FinishColumn() {
   if (stage_ == Stage::kBetweenColumns) return;
   if (stage_ != Stage::kFeeding) Advance();
   stage_ = Stage::kBetweenColumns;

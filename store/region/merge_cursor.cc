@@ -24,7 +24,7 @@ class MergeCursor final : public Cursor {
     Arrive();
   }
 
-  void Next() override {
+  [[gnu::flatten]] void Next() override {
     entry_ = nullptr;
     order_.front()->Next();
     PlaceFirst();

@@ -51,7 +51,7 @@ class RowScanner final : public Scanner {
     return std::nullopt;
   }
 
-  const ScannedCell* NextCell() override {
+  [[gnu::flatten]] const ScannedCell* NextCell() override {
     const Entry* put = first_ ? std::exchange(first_, nullptr) : FindCell();
     if (!put) return nullptr;
     ++results_;
@@ -133,7 +133,7 @@ class RowScanner final : public Scanner {
     for (Lane& lane : lanes_) {
       if (lane.in_row) lane.reader->LeaveRow(row_);
       const Entry* upcoming = lane.reader->upcoming();
-      if (upcoming && (!least || upcoming->row < least->row)) least = upcoming;
+      if (upcoming && (!least || CompareBytes(upcoming->row, least->row) < 0)) least = upcoming;
     }
     if (least) row_ = least->row;
     return least != nullptr;
