@@ -24,8 +24,7 @@ BlockRing::Outcome BlockRing::Find(Place& place, Use use, Encoder& out) {
     if (use == Use::kInPassing) return Outcome::kMissing;
     const int64_t missed = -std::exchange(place.position_, -static_cast<int64_t>(++recurring_misses_));
     const bool lately = missed > 0 && (recurring_misses_ - missed) * kUsualBlock <= most_segments_ << segment_bits_;
-    // Until the ring is full, a block takes no other's place.
-    return lately || segments_.size() < most_segments_ ? Outcome::kWanted : Outcome::kMissing;
+    return lately ? Outcome::kWanted : Outcome::kMissing;
   }
   ++counts_.hits;
   const char* found = At(place.position_);
