@@ -19,7 +19,7 @@ class LocalLog : public testing::Test {
     return mkdtemp(name.data());
   }
 
-  ~LocalLog() override { std::filesystem::remove_all(folder); }
+  void TearDown() override { std::filesystem::remove_all(folder); }
 
   void Append(int records, size_t size = 100) {
     for (int record = 0; record < records; ++record) {
