@@ -15,7 +15,8 @@ repository=$(realpath "$(dirname "$0")/..")
 
 [[ -e $root/etc/debian_version ]] || debootstrap --variant=minbase "$suite" "$root"
 [[ -d $root/cellfs ]] || git clone --quiet "file://$repository" "$root/cellfs"
-git -C "$root/cellfs" pull --quiet --ff-only
+git -C "$root/cellfs" fetch --quiet origin HEAD
+git -C "$root/cellfs" checkout --quiet --detach FETCH_HEAD
 
 # Its mounts and processes end with it.
 inside() {
