@@ -176,10 +176,14 @@ Duration TimestampUnitOf(const path& table) {
   return UnitOfName(MountFact(table / "../..", "timestamps")).value_or(kMicrosecond);
 }
 
-// Whether it was absent, and in a namespace.
+// Returns whether it was absent, and in a namespace.
 bool MakeTable(const path& table) {
   const path resolved = ResolveMountPoint(table);
-  if (std::filesystem::exists(resolved) || !FindMount(resolved.parent_path().parent_path())) return false;
+  const auto mount = FindMount(resolved.parent_path().parent_path());
+  if (mount && mount->options.starts_with("ro,")) {
+    throw Error(Fault::kReadOnly, "{} is mounted read-only", mount->store).WithRemedy("mount it with -o rw");
+  }
+  if (!mount || std::filesystem::exists(resolved)) return false;
   if (mkdir(resolved.c_str(), 0777) == 0) return true;
   if (errno == EEXIST) return false;
   throw Error::FromErrno("create", table.native());

@@ -7,6 +7,7 @@
 
 #include "cli/cluster_commands.h"
 #include "cli/mount_facts.h"
+#include "cli/mount_table.h"
 #include "cluster/client/administration.h"
 #include "store/engine/engine.h"
 #include "store/engine/store_lock.h"
@@ -124,6 +125,10 @@ int RunBackup(const path& mount_dir, const path& dest) {
         .WithRemedy("name the directory that was given to 'cellfs mount'");
   }
   if (!hold) throw Error::FromErrno("open", manifest_path.native());
+  if (const auto mount = FindMount(ResolveMountPoint(mount_dir)); mount && mount->store.starts_with("hbase://")) {
+    throw Error(Fault::kNotSupported, "Apache HBase cannot be backed up through a mount")
+        .WithRemedy("use its own snapshots, or copy each table's @cells.jsonl");
+  }
   CheckOutside(dest, mount_dir);
   const Manifest told = Manifest::Decode(ReadToEnd(hold, manifest_path));
   const auto [manifest, source] = IsCluster(told.location) ? OpenClusterImage(ClusterAt(told.location))

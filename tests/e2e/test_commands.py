@@ -63,6 +63,11 @@ def test_an_import_makes_its_table_unless_it_stores_nothing(fs, scratch):
     assert os.listdir(fs.default) == ["good"] and fs.values("good") == {"a": "1"}
 
 
+def test_an_import_says_that_its_mount_is_read_only(fs):
+    fs.remount("ro")
+    assert "-o rw" in fs.fails("echo row,f:q | cellfs import t")
+
+
 def test_the_directories_that_always_exist_have_a_recent_mtime(fs):
     for name in [".", "default", "hbase", "hbase/meta"]:
         assert abs((fs.root / name).stat().st_mtime - time.time()) < 600, name
