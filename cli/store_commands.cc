@@ -54,6 +54,12 @@ void MakePrivate(const path& directory) {
   }
 }
 
+void CheckIsDirectoryName(const path& dest) {
+  if (dest.native().find("://") == std::string::npos) return;
+  throw Error(Fault::kInvalid, "{} is not a directory", dest.native())
+      .WithRemedy("name a directory; 'cellfs copy' can then bring that store into a cluster");
+}
+
 void CheckEmptyOrAbsent(const path& directory) {
   if (access(directory.c_str(), F_OK) != 0) return;
   for (const DiskEntry& entry : OpenLocalDisk(directory)->List()) {
@@ -84,7 +90,10 @@ void CheckOutside(const path& dest, const path& mount_dir) {
 }  // namespace
 
 int RunCheck(const path& store, const std::optional<path>& salvage_to) {
-  if (salvage_to) CheckEmptyOrAbsent(*salvage_to);
+  if (salvage_to) {
+    CheckIsDirectoryName(*salvage_to);
+    CheckEmptyOrAbsent(*salvage_to);
+  }
   const bool cluster = IsCluster(store.native());
   const auto lock = cluster ? std::nullopt : std::optional<StoreLock>(store);
   const Inspection inspection(cluster ? OpenClusterImage(ClusterAt(store.native())).disk : OpenLocalDisk(store));
@@ -117,6 +126,7 @@ int RunDump(const path& file) {
 }
 
 int RunBackup(const path& mount_dir, const path& dest) {
+  CheckIsDirectoryName(dest);
   // The daemon keeps the manifest's files for as long as this is open.
   const path manifest_path = mount_dir / "@backup";
   const Descriptor hold(open(manifest_path.c_str(), O_RDONLY | O_CLOEXEC));

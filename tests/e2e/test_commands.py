@@ -68,6 +68,12 @@ def test_an_import_says_that_its_mount_is_read_only(fs):
     assert "-o rw" in fs.fails("echo row,f:q | cellfs import t")
 
 
+@pytest.mark.parametrize("command", ["backup mnt", "check store --salvage"])
+def test_a_cluster_is_no_destination_for_a_backup(fs, shell, scratch, command):
+    assert "cellfs copy" in shell.fails(f"cellfs {command} zk://host/path")
+    assert not (scratch / "zk:").exists()
+
+
 def test_the_directories_that_always_exist_have_a_recent_mtime(fs):
     for name in [".", "default", "hbase", "hbase/meta"]:
         assert abs((fs.root / name).stat().st_mtime - time.time()) < 600, name
