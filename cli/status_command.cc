@@ -22,7 +22,8 @@ std::string Bytes(double bytes) {
   constexpr auto kUnits = std::to_array<std::string_view>({"KiB", "MiB", "GiB", "TiB", "PiB"});
   std::string text = fmt::format("{:.0f} bytes", bytes);
   for (const std::string_view unit : kUnits) {
-    if ((bytes /= 1024) >= 1) text = fmt::format("{:.1f} {}", bytes, unit);
+    bytes /= 1024;
+    if (bytes >= 1) text = fmt::format("{:.1f} {}", bytes, unit);
   }
   return text;
 }
