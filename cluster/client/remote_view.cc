@@ -142,8 +142,8 @@ std::shared_ptr<const TableView> ReadRemote(const std::shared_ptr<Router>& route
 
 std::shared_ptr<const TableView> ReadRemoteMeta(Router& router) {
   std::vector<RegionSummary> regions;
-  static const region_call::GetRegions kOfAllTables;
-  router.AskThoseUp(kOfAllTables,
+  static const region_call::GetRegions of_all_tables;
+  router.AskThoseUp(of_all_tables,
                     [&](std::vector<RegionSummary> some) { std::ranges::move(some, std::back_inserter(regions)); });
   // A region on the move may be with two servers, or with none.
   const auto key = [](const RegionSummary& it) { return std::tie(it.table, it.info.start); };

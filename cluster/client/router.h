@@ -145,7 +145,7 @@ class Router {
   std::atomic<Timestamp> clock_offset_;  // From the steady clock.
   HybridClock clock_;
   std::atomic<Timestamp> catalog_version_ = 0;
-  std::atomic<Deadline> catalog_good_until_{};
+  std::atomic<Deadline> catalog_good_until_;
 
   std::mutex mutex_;
   std::shared_ptr<const Catalog> catalog_;

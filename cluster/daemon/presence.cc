@@ -49,7 +49,7 @@ bool Presence::Arrive(const std::stop_token& stop) {
 
 std::optional<Member> Presence::Announce(const Address& listening, const std::stop_token& stop) {
   constexpr size_t kNameLength = 10;
-  const Member self{fmt::format("{}-{}", role_ == Role::kMaster ? "m" : "s", RandomName().substr(0, kNameLength)),
+  Member self{fmt::format("{}-{}", role_ == Role::kMaster ? "m" : "s", RandomName().substr(0, kNameLength)),
                     Advertised(listening), Advertised(options_.metrics), cluster_};
   {
     const std::lock_guard lock(mutex_);

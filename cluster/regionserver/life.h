@@ -40,7 +40,7 @@ class Life final : public Service {
   std::string folder_;
   Replica replica_;
   TroubleLog troubles_;
-  std::atomic<Deadline> lease_end_{};
+  std::atomic<Deadline> lease_end_;
 
   std::atomic<uint64_t> requests_ = 0;
   std::atomic<uint64_t> requests_a_second_ = 0;
