@@ -45,7 +45,9 @@ case ${1:-} in
     ;;
   --hdfs)
     unit_tests=(--label-regex hdfs)
-    suites=("tests/e2e --store=hdfs")
+    # Each test of faults or access would start four JVMs. On HDFS, tests/chaos stands in for them.
+    suites=("tests/e2e --store=hdfs --ignore-glob=*/test_cluster_[af]*")
+    selection=(-m 'not heavy')
     (($# > 1)) || chaos=true
     shift
     ;;

@@ -81,11 +81,11 @@ class Benchmark:
         self.samples[title][system].append(figure)
 
     def java_client(self):
-        return Client(SCRIPT, self.services.folder, "java", HERE / "HBaseClient.java", self.options.rows)
+        return Client(SCRIPT, self.services.folder, "java", "-Dservices.log=OFF", HERE / "HBaseClient.java", self.options.rows)
 
     def time_work(self, system, client, title, work, clients):
         """After a round that warms caches and compilers."""
-        client.ask("rate", work, clients, 2 * self.options.seconds)
+        client.ask("rate", work, clients, self.options.warming)
         for _ in range(3):
             self.note(system, title, float(client.ask("rate", work, clients, self.options.seconds)))
 
@@ -122,13 +122,17 @@ class Benchmark:
             services.start(*others, name)
             pids[services.address(name).split(":")[1]] = services.pid(name)
 
+        def remove(pid):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
         use_heap("4g")
         add_server("hbase-master1")
         with self.java_client() as client:
             self.time_works("HBase", client)
             self.note("HBase", "the region server's peak memory, MiB", peak_mib(*pids.values()))
             self.note("HBase", "the master's peak memory, MiB", peak_mib(services.pid("hbase-master1")))
-            self.time_failovers("HBase", client, add_server, pids.get, lambda pid: os.kill(pid, signal.SIGKILL))
+            self.time_failovers("HBase", client, add_server, pids.get, remove)
         services.stop(*(file.stem for file in services.folder.glob("hbase-*.pid")))
 
     def new_cluster(self, name):
@@ -178,6 +182,7 @@ def main():
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--rows", type=int, default=400_000)
     parser.add_argument("--seconds", type=float, default=1, help="of each of three rounds, whose middle one counts")
+    parser.add_argument("--warming", type=float, default=4, help="seconds of each work before those rounds")
     parser.add_argument("--failovers", type=int, default=3, choices=range(5), help="of each kind")
     parser.add_argument("--cells", type=int, default=5000, help="for the mount")
     parser.add_argument("--dir", type=Path, default="/var/tmp", help="where the data goes (default: /var/tmp)")
