@@ -144,6 +144,7 @@ def test_stats_show_the_space_that_history_holds(fs):
 
 @pytest.mark.parametrize("removal", ["rm t/r/f/*", "for i in 1 2 3; do echo x | tee t/r/f/*; done",
                                      "mv t/r t/s; rm -r t/s", "echo truncate > t/@ctl", "echo drop-family f > t/@ctl"])
+@pytest.mark.unused_store
 def test_purge_erases_deleted_values_from_every_file(fs, removal):
     marker = b"a marker to be erased"
     fs.sh("mkdir -p t/@families/f; echo none > t/@families/f/compression")

@@ -54,6 +54,7 @@ def test_snapshots_copy_no_data(fs):
     assert fs.store_size("*.cells") < before * 1.1
 
 
+@pytest.mark.unused_store
 def test_purge_names_the_snapshot_that_still_holds_a_value(fs):
     fs.sh("mkdir -p t/r/f; echo none > t/@families/f/compression")
     fs.sh("echo a marker > t/r/f/q; mkdir t/@snapshots/keeper; rm t/r/f/q")
