@@ -1,5 +1,7 @@
 #include "fs/fuse/mounted.h"
 
+#include <syslog.h>
+
 #include <algorithm>
 
 #include "fs/fuse/request_loop.h"
@@ -34,7 +36,12 @@ void Mounted::CloseHandles(bool release) {
   while (!handles_.empty()) {
     const auto handle = TakeBack(handles_.front());
     Call call{tree};
-    if (release) handle->Release(call);
+    try {
+      if (release) handle->Release(call);
+    } catch (const Error& error) {
+      // No caller is left to tell, and the others and the store must still be closed.
+      syslog(LOG_WARNING, "a file that was still open could not be stored: %s", error.what());
+    }
   }
 }
 
