@@ -18,7 +18,7 @@ void CheckedSink::Add(const Record& record) {
   std::optional<std::string_view> checked;
   for (const RecordCell& cell : record.cells) {
     CheckQualifier(cell.qualifier);
-    if (cell.family != checked) CheckFamily(checked.emplace(cell.family), new_families);
+    if (!checked || !SameName(cell.family, *checked)) CheckFamily(checked.emplace(cell.family), new_families);
   }
   next_.Add(record);
   families_.merge(new_families);

@@ -99,7 +99,7 @@ const Record& ColumnLayout::RecordOf(std::span<const std::string_view> fields) {
   record_.cells.clear();
   for (const auto& [index, cell] : cell_fields_) {
     if (index >= fields.size() || fields[index].empty()) continue;
-    record_.cells.push_back({cell.family, cell.qualifier, Decode(fields[index])});
+    record_.cells.emplace_back(cell).value = Decode(fields[index]);
   }
   if (timestamp_field_) record_.timestamp = TimestampOf(fields[*timestamp_field_]);
   if (ttl_field_) record_.ttl = TtlOf(*ttl_field_ < fields.size() ? fields[*ttl_field_] : "");
@@ -124,8 +124,8 @@ void ColumnLayout::CheckShape(std::span<const std::string_view> fields) const {
         .WithRemedy(std::string(kHeaderRemedy));
   }
   // The first field is left out, since a second file's header may come with a byte order mark.
-  if (has_header && fields[0].ends_with(names_[0]) &&
-      std::ranges::equal(fields.subspan(1), std::span(names_).subspan(1))) {
+  if (has_header && std::ranges::equal(fields.subspan(1), std::span(names_).subspan(1)) &&
+      fields[0].ends_with(names_[0])) {
     throw Error(Fault::kInvalid, "the header comes again").WithRemedy("import each file by itself");
   }
 }

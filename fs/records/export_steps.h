@@ -9,7 +9,7 @@
 
 namespace cellfs {
 
-// One format's export, in steps of about a cell.
+// One format's export, in short steps.
 class ExportSteps {
  public:
   virtual ~ExportSteps() = default;

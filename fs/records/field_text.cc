@@ -5,16 +5,12 @@
 #include <charconv>
 #include <iterator>
 
-#include "fs/text/bytes.h"
 #include "fs/text/units.h"
 
 namespace cellfs {
 namespace {
 
 constexpr size_t kGuardReach = 1024;
-constexpr ByteSet kFormulaStarts("=+-@\t\r");
-constexpr ByteSet kCsvSpecial(",\"\r\n");
-constexpr ByteSet kJsonSpecial = ByteSet("\"\\").AndUnprintable();
 
 // In step with each other. JSON and the shell agree on them.
 constexpr std::string_view kEscapedBytes = "\t\n\r\\";
@@ -79,7 +75,7 @@ void AppendJsonStringPart(std::string& out, std::string_view utf8) {
   size_t copied = 0;
   for (size_t at = 0; at < utf8.size(); ++at) {
     const char byte = utf8[at];
-    if (!kJsonSpecial.Has(byte) || static_cast<uint8_t>(byte) > '~') continue;
+    if (!kPlainJson.never.Has(byte) || static_cast<uint8_t>(byte) > '~') continue;
     out += utf8.substr(copied, at - copied);
     copied = at + 1;
     if (byte == '"') {
@@ -94,11 +90,11 @@ void AppendJsonStringPart(std::string& out, std::string_view utf8) {
 bool NeedsFormulaGuard(std::string_view field) {
   const size_t start = field.substr(0, kGuardReach).find_first_not_of('\'');
   if (start == std::string_view::npos) return field.size() >= kGuardReach;
-  return kFormulaStarts.Has(field[start]) && !IsSignedNumber(field.substr(start));
+  return kPlainCsv.never_first.Has(field[start]) && !IsSignedNumber(field.substr(start));
 }
 
 void AppendCsvField(std::string& out, std::string_view field, Spaces spaces) {
-  const bool quote = WouldLoseSpaces(field, spaces) || kCsvSpecial.AnyIn(field);
+  const bool quote = WouldLoseSpaces(field, spaces) || kPlainCsv.never.AnyIn(field);
   if (quote) out += '"';
   if (NeedsFormulaGuard(field)) out += '\'';
   if (quote) {
@@ -143,7 +139,7 @@ std::optional<std::string> UnescapeTsvField(std::string_view text, Spaces spaces
 }
 
 void AppendJsonBytes(std::string& out, std::string_view bytes) {
-  if (!kJsonSpecial.AnyIn(bytes)) {
+  if (!kPlainJson.never.AnyIn(bytes)) {
     out += '"';
     out += bytes;
     out += '"';
@@ -158,7 +154,7 @@ void AppendJsonBytes(std::string& out, std::string_view bytes) {
 
 void AppendJsonColumnName(std::string& out, std::string_view family, std::string_view qualifier) {
   out += '"';
-  if (!kJsonSpecial.AnyIn(family) && !kJsonSpecial.AnyIn(qualifier)) {
+  if (!kPlainJson.never.AnyIn(family) && !kPlainJson.never.AnyIn(qualifier)) {
     out += family;
     out += ':';
     out += qualifier;

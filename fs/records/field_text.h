@@ -5,12 +5,23 @@
 #include <string>
 #include <string_view>
 
+#include "fs/text/bytes.h"
+
 namespace cellfs {
 
 // How each format spells one field. Both directions are here, because each must undo the other.
 
 // What a reader does with spaces around a bare field. It trims those of a header.
 enum class Spaces : uint8_t { kKept, kTrimmed };
+
+// A field that is not empty and keeps to these rules is spelled as its own bytes, in JSON between quotes.
+struct PlainFields {
+  ByteSet never_first;
+  ByteSet never;
+};
+inline constexpr PlainFields kPlainCsv{ByteSet("=+-@\t\r'"), ByteSet(",\"\r\n")};
+inline constexpr PlainFields kPlainTsv{ByteSet("\"$"), ByteSet("").AndUnprintable()};
+inline constexpr PlainFields kPlainJson{ByteSet(""), ByteSet("\"\\").AndUnprintable()};
 
 // What lies between a field's opening and closing quotes. Each works byte by byte, or for TSV character by character,
 // so a large value can pass in pieces.

@@ -61,7 +61,7 @@ class BatchSink : public RecordSink {
   }
 
   ImportFamily NumberOf(std::string_view family) {
-    if (last_family_ == nullptr || last_family_->first != family) {
+    if (last_family_ == nullptr || !SameName(last_family_->first, family)) {
       auto found = families_.find(family);
       if (found == families_.end())
         found = families_.emplace(family, batch_->UseFamily({.name = std::string(family)})).first;

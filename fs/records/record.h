@@ -12,6 +12,15 @@ namespace cellfs {
 inline constexpr size_t kMaxRecordSize = 64 << 20;
 inline constexpr std::string_view kKeyColumnName = "row";
 
+// As ==. Families and qualifiers are short, and a loop compares them faster than a call of memcmp.
+inline bool SameName(std::string_view left, std::string_view right) {
+  if (left.size() != right.size()) return false;
+  for (size_t at = 0; at < left.size(); ++at) {
+    if (left[at] != right[at]) return false;
+  }
+  return true;
+}
+
 struct RecordCell {
   std::string_view family;
   std::string_view qualifier;

@@ -1,10 +1,12 @@
 // The formats with one record a row.
 
+#include <array>
 #include <vector>
 
 #include "fs/records/export_steps.h"
 #include "fs/records/field_text.h"
 #include "fs/records/record.h"
+#include "fs/records/text_batch.h"
 #include "store/model/error.h"
 
 namespace cellfs {
@@ -21,6 +23,10 @@ std::vector<Column> HeaderColumns(const TableView& view, const ScanSpec& spec) {
     throw Error(Fault::kTooLarge, "CSV and TSV hold at most {} columns, and these rows have more", kMaxColumns)
         .WithRemedy("read @rows.jsonl, or select fewer with @columns=F:Q/");
   }
+}
+
+inline bool IsOf(const ScannedCell& cell, const Column& column) {
+  return SameName(cell.qualifier, column.qualifier) && SameName(cell.family, column.family);
 }
 
 class DelimitedSteps : public ExportSteps {
@@ -40,31 +46,45 @@ class DelimitedSteps : public ExportSteps {
   }
 
   bool Step(std::string& out, ValueWriter& values) override {
-    if (!in_row_) {
-      const auto row = scanner_->NextRow();
-      if (!row) return false;
-      AppendField(out, *row, syntax_);
-      next_column_ = 0;
-    }
-    const ScannedCell* cell = scanner_->NextCell();
-    in_row_ = cell != nullptr;
-    while (next_column_ < columns_.size()) {
-      const Column& column = columns_[next_column_++];
-      out += delimiter_;
-      if (in_row_ && column.qualifier == cell->qualifier && column.family == cell->family) {
-        values.Start(out, cell->value, syntax_);
-        return true;
+    TextBatch text(out);
+    const PlainFields& plain = syntax_ == FieldSyntax::kCsv ? kPlainCsv : kPlainTsv;
+    while (!text.is_full() && !values.busy()) {
+      if (!in_row_) {
+        const auto row = scanner_->NextRow();
+        if (!row) {
+          text.Flush();
+          return false;
+        }
+        if (!text.AddIfPlain(*row, plain)) AppendField(text.Flush(), *row, syntax_);
+        next_column_ = 0;
+      }
+      const ScannedCell* cell = scanner_->NextCell();
+      in_row_ = cell != nullptr;
+      MoveToColumn(text, cell);
+      if (cell && (!cell->value.extents.empty() || !text.AddIfPlain(cell->value.tail, plain))) {
+        values.Start(text.Flush(), cell->value, syntax_);
       }
     }
-    if (in_row_) {
-      throw Error(Fault::kStale, "the column {} came after the header was written",
-                  Quoted(ColumnName(cell->family, cell->qualifier)));
-    }
-    out += '\n';
+    text.Flush();
     return true;
   }
 
  private:
+  // Without a cell, to the next line.
+  void MoveToColumn(TextBatch& text, const ScannedCell* cell) {
+    while (next_column_ < columns_.size()) {
+      const Column& column = columns_[next_column_++];
+      text.Add(delimiter_);
+      if (cell && IsOf(*cell, column)) return;
+    }
+    if (cell) {
+      throw Error(Fault::kBusy, "the column {} came after the header was written",
+                  Quoted(ColumnName(cell->family, cell->qualifier)))
+          .WithRemedy("export again, or read @rows.jsonl");
+    }
+    text.Add('\n');
+  }
+
   FieldSyntax syntax_;
   char delimiter_;
   std::vector<Column> columns_;
@@ -78,26 +98,54 @@ class JsonLinesSteps : public ExportSteps {
   explicit JsonLinesSteps(std::unique_ptr<Scanner> scanner) : scanner_(std::move(scanner)) {}
 
   bool Step(std::string& out, ValueWriter& values) override {
-    if (!in_row_) {
-      const auto row = scanner_->NextRow();
-      if (!row) return false;
-      out += R"({"row":)";
-      AppendJsonBytes(out, *row);
+    TextBatch text(out);
+    while (!text.is_full() && !values.busy()) {
+      if (!in_row_) {
+        const auto row = scanner_->NextRow();
+        if (!row) {
+          text.Flush();
+          return false;
+        }
+        text.Add(R"({"row":)");
+        if (!text.AddQuotedIfPlain(*row, kPlainJson)) AppendJsonBytes(text.Flush(), *row);
+        place_ = 0;
+      }
+      const ScannedCell* cell = scanner_->NextCell();
+      in_row_ = cell != nullptr;
+      if (!cell) {
+        text.Add("}\n");
+        continue;
+      }
+      text.Add(MemberStart(*cell));
+      if (!cell->value.extents.empty() || !text.AddQuotedIfPlain(cell->value.tail, kPlainJson)) {
+        values.Start(text.Flush(), cell->value, FieldSyntax::kJson);
+      }
     }
-    const ScannedCell* cell = scanner_->NextCell();
-    in_row_ = cell != nullptr;
-    if (in_row_) {
-      out += ',';
-      AppendJsonColumnName(out, cell->family, cell->qualifier);
-      out += ':';
-      values.Start(out, cell->value, FieldSyntax::kJson);
-    } else {
-      out += "}\n";
-    }
+    text.Flush();
     return true;
   }
 
  private:
+  struct Member {
+    Column column;
+    std::string start;
+  };
+
+  // Rows tend to have the same columns, so the spelling at each place of the last one is kept.
+  std::string_view MemberStart(const ScannedCell& cell) {
+    Member& member = members_.at(place_++ % members_.size());
+    if (!IsOf(cell, member.column)) {
+      member.column.family = cell.family;
+      member.column.qualifier = cell.qualifier;
+      member.start = ',';
+      AppendJsonColumnName(member.start, cell.family, cell.qualifier);
+      member.start += ':';
+    }
+    return member.start;
+  }
+
+  std::array<Member, 32> members_;
+  size_t place_ = 0;
   std::unique_ptr<Scanner> scanner_;
   bool in_row_ = false;
 };
