@@ -24,6 +24,12 @@ def write_csv(path, rows):
             file.write(f"{generator.getrandbits(64):016x},{name},{city},{amount},2027-01-{day:02},{' '.join(note)}\n")
 
 
+def digest(path, sort=False):
+    """Of the records, without the quotes and carriage returns that sqlite3 adds."""
+    order = "| LC_ALL=C sort -S 2G" if sort else ""
+    return output("bash", "-eo", "pipefail", "-c", f"""tail -n +2 '{path}' | tr -d '"\\r' {order} | cksum""")
+
+
 def measure_sqlite(source, exported):
     """The seconds to import and to export."""
     with tempfile.TemporaryDirectory(dir=source.parent) as folder:
@@ -42,6 +48,7 @@ def measure(options, rows):
     with tempfile.TemporaryDirectory(prefix="cellfs-bench-", dir=options.dir.resolve()) as folder:
         source, exported = Path(folder, "in.csv"), Path(folder, "out.csv")
         write_csv(source, rows)
+        expected = digest(source, sort=True)
         by_command = f"'{options.build.resolve()}/cellfs' import . '{source}'"
         by_file = f"cat '{source}' > @import.csv; sync ."
         ways = {"sqlite3": lambda: measure_sqlite(source, exported),
@@ -51,8 +58,8 @@ def measure(options, rows):
         for _ in range(options.runs):
             for way, run in ways.items():
                 runs[way].append(run())
-                if (lines := int(output("wc", "-l", exported).split()[0])) != rows + 1:
-                    raise RuntimeError(f"{way} gave back {lines} lines for {rows} rows")
+                if digest(exported) != expected:
+                    raise RuntimeError(f"{way} gave back other records than it was given")
                 exported.unlink()
         seconds = {way: [statistics.median(times) for times in zip(*pairs)] for way, pairs in runs.items()}
         size = f"{rows:,} rows ({source.stat().st_size / 1e6:.0f} MB)"

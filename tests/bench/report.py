@@ -24,18 +24,24 @@ def ratio(work, figures, peer):
     return ours / theirs if work.is_speed else theirs / ours
 
 
-def markdown(results, peers):
-    def number(value):
-        return "-" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+def number(value):
+    return "-" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
+
+def table(header, rows, labels):
+    """In Markdown. The columns after the first `labels` hold numbers."""
+    rule = ["---"] * labels + ["---:"] * (len(header) - labels)
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+
+
+def markdown(results, peers):
     def peer_cell(work, figures, peer):
         times = ratio(work, figures, peer)
         return number(figures.get(peer)) + (f" (**{times:.2f}x**)" if times else "")
 
-    rows = [["work", "unit", "cellfs", *peers], ["---", "---", *["---:"] * (len(peers) + 1)]]
-    rows += [[*work, number(figures["cellfs"]), *(peer_cell(work, figures, peer) for peer in peers)]
-             for work, figures in results.items()]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    rows = [[*work, number(figures["cellfs"]), *(peer_cell(work, figures, peer) for peer in peers)]
+            for work, figures in results.items()]
+    return table(["work", "unit", "cellfs", *peers], rows, labels=2)
 
 
 def svg(results, peers):
