@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "store/bulk/row_changes.h"
 #include "store/bulk/row_copy.h"
 
 namespace cellfs {
@@ -108,10 +109,14 @@ void Restore(Core& core, Upkeep& upkeep, TableId table_id, const ViewBasis& past
   const auto then = MakeScanner(past, spec);
   const auto now = MakeScanner(present, spec);
   RowRestorer restorer(loader, past, present);
+  RowChanges changes(past, present);
   for (auto then_row = then->NextRow(), now_row = now->NextRow(); then_row || now_row;) {
     const bool in_past = then_row && (!now_row || *then_row <= *now_row);
     const bool in_present = now_row && (!then_row || *now_row <= *then_row);
-    restorer.Restore(in_past ? *then_row : *now_row, in_past ? then.get() : nullptr, in_present ? now.get() : nullptr);
+    const std::string_view row = in_past ? *then_row : *now_row;
+    if (in_past != in_present || changes.MayDiffer(row)) {
+      restorer.Restore(row, in_past ? then.get() : nullptr, in_present ? now.get() : nullptr);
+    }
     if (in_past) then_row = then->NextRow();
     if (in_present) now_row = now->NextRow();
   }
