@@ -21,29 +21,25 @@ class BulkImport final : public Import {
 
   void BeginRecord(std::string_view row) override {
     CheckRowKey(row);
-    row_ = row;
+    entry_.row = row_ = row;
     record_counted_ = false;
   }
 
   void Add(const ImportedCell& cell) override {
-    CheckRowKey(row_);
+    if (!record_counted_) CheckRowKey(row_);
     CheckQualifier(cell.qualifier);
-    Entry entry = Entry::Of(EntryType::kPut, row_, cell.qualifier);
-    if (cell.timestamp) {
-      CheckTimestamp(*cell.timestamp);
-      entry.timestamp = *cell.timestamp;
-    }
-    if (cell.ttl) {
-      CheckTtl(*cell.ttl);
-      entry.ttl = *cell.ttl;
-    }
+    if (cell.timestamp) CheckTimestamp(*cell.timestamp);
+    if (cell.ttl) CheckTtl(*cell.ttl);
+    entry_.qualifier = cell.qualifier;
+    entry_.timestamp = cell.timestamp.value_or(kAtCommit);
+    entry_.ttl = cell.ttl.value_or(Duration::zero());
     if (cell.attributes) own_attributes_ = EncodeAttributes(*cell.attributes);
-    entry.attributes = cell.attributes ? own_attributes_ : attributes_;
+    entry_.attributes = cell.attributes ? own_attributes_ : attributes_;
 
     constexpr uint64_t kBytesBetweenChecks = 1 << 20;
     unchecked_bytes_ += row_.size() + cell.qualifier.size() + cell.value.tail.size();
     if (unchecked_bytes_ >= kBytesBetweenChecks) upkeep_.space.CheckRoom(std::exchange(unchecked_bytes_, 0));
-    loader_.Add(cell.family, entry, cell.value);
+    loader_.Add(cell.family, entry_, cell.value);
     ++cells_;
     if (!std::exchange(record_counted_, true)) ++records_;
   }
@@ -75,6 +71,7 @@ class BulkImport final : public Import {
   Rider rider_;
   std::string own_attributes_;
   std::string row_;
+  Entry entry_ = Entry::Of(EntryType::kPut, {});
   bool record_counted_ = false;
   uint64_t records_ = 0;
   uint64_t cells_ = 0;

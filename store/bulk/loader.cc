@@ -3,69 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "store/bulk/pending_column.h"
 #include "store/core/planner.h"
 
 namespace cellfs {
 namespace {
-
-// In the spool, a qualifier begins with its family's number, and an odd step marks a plain write.
-constexpr size_t kFamilyPrefix = sizeof(uint16_t);
-
-bool IsPlain(const Entry& spooled) { return (spooled.sequence.step & 1) != 0; }
-
-// The entries of one column, which arrive latest first and leave with steps that count up from zero.
-class PendingColumn {
- public:
-  [[nodiscard]] bool Holds(const Entry& entry) const {
-    return !offsets_.empty() && entry.slot == first_.slot && entry.qualifier == first_.qualifier;
-  }
-
-  // No more than `versions` plain writes in a row can matter.
-  void Add(const Entry& entry, uint32_t versions) {
-    if (entry.type == EntryType::kPut && !IsPlain(entry)) {
-      while (!dated_.empty() && dated_.back().timestamp <= entry.timestamp) dated_.pop_back();
-      dated_.push_back({offsets_.size(), entry.timestamp});
-    }
-    if (plain_run_ >= versions) return;
-    plain_run_ = IsPlain(entry) && entry.ttl == Duration::zero() ? plain_run_ + 1 : 0;
-    offsets_.push_back(bodies_.size());
-    EncodeBody(entry, bodies_);
-    Decoder in(bodies_.view());
-    DecodeBody(in, 0, 0, first_);
-  }
-
-  // Calls `emit` with each entry, which it may change, and the highest timestamp that a put up to it was given.
-  template <typename Emit>
-  void Drain(Emit emit) {
-    auto highest = dated_.begin();
-    for (size_t index = 0; index < offsets_.size(); ++index) {
-      while (highest != dated_.end() && highest->index < index) ++highest;
-      if (index > 0) {
-        Decoder in(bodies_.view().substr(offsets_[index]));
-        DecodeBody(in, 0, 0, first_);
-      }
-      if (IsPlain(first_)) first_.timestamp = kAtCommit;
-      first_.sequence.step = offsets_.size() - 1 - index;
-      emit(first_, highest == dated_.end() ? kAtCommit : highest->timestamp);
-    }
-    bodies_.Clear();
-    offsets_.clear();
-    dated_.clear();
-    plain_run_ = 0;
-  }
-
- private:
-  struct Dated {
-    size_t index = 0;
-    Timestamp timestamp = 0;
-  };
-
-  Encoder bodies_;
-  std::vector<size_t> offsets_;
-  std::vector<Dated> dated_;  // The puts whose timestamps are higher than those of all earlier ones.
-  uint32_t plain_run_ = 0;
-  Entry first_;
-};
 
 // One family in one region.
 struct Lane {
@@ -89,17 +31,14 @@ struct Lane {
   }
 };
 
-ImportFamily FamilyOf(const Entry& spooled) {
-  return static_cast<ImportFamily>(Decoder(spooled.qualifier).Fixed<uint16_t>());
-}
-
 }  // namespace
 
 Loader::Loader(Core& core, Upkeep& upkeep, std::shared_ptr<Table> table)
     : core_(core),
       upkeep_(upkeep),
       table_(std::move(table)),
-      spool_(core.files(), table_->id(), core.options().import_buffer_bytes, core.spooled_bytes) {}
+      spool_(core.files(), table_->id(),
+             {core.options().import_buffer_bytes, core.spooled_bytes, core.options().background}) {}
 
 ImportFamily Loader::Use(const std::optional<Family>& family) {
   const auto name = [](const std::optional<Family>& it) { return it ? std::string_view(it->name) : ""; };
@@ -116,22 +55,17 @@ ImportFamily Loader::Use(const std::optional<Family>& family) {
   return static_cast<ImportFamily>(index);
 }
 
-void Loader::Add(ImportFamily family, Entry entry, ValueView value) {
-  Value fitted;
-  if (!value.extents.empty() || value.tail.size() > kMaxInlineSize) {
-    fitted = Value::Copy(value);
-    FitValue(fitted, table_->id(), core_.packs());
-    for (const Extent& extent : fitted.extents) packs_.insert(extent.source);
-    value = fitted.view();
+void Loader::Add(ImportFamily family, const Entry& entry, ValueView value) {
+  if (value.extents.empty() && value.tail.size() <= kMaxInlineSize) {
+    spool_.Add(family, entry, value.tail);
+    return;
   }
-  SetValue(entry, value, value_);
-  qualifier_.Clear();
-  qualifier_.Fixed(static_cast<uint16_t>(family));
-  qualifier_.Raw(entry.qualifier);
-  entry.qualifier = qualifier_.view();
-  entry.sequence = {0, (2 * next_step_) + (entry.timestamp == kAtCommit ? 1 : 0)};
-  spool_.Add(entry);
-  ++next_step_;
+  Value fitted = Value::Copy(value);
+  FitValue(fitted, table_->id(), core_.packs());
+  for (const Extent& extent : fitted.extents) packs_.insert(extent.source);
+  Entry chunked = entry;
+  SetValue(chunked, fitted.view(), value_);
+  spool_.Add(family, chunked, chunked.value);
 }
 
 void Loader::Prepare() {
@@ -215,10 +149,10 @@ void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink&
   last_plain_step_.reset();
 
   const auto emit = [&](Entry& entry, Timestamp to_pass) {
-    const ImportFamily family = FamilyOf(entry);
+    const ImportFamily family = spooled::FamilyOf(entry);
     const Lane& lane = lanes[static_cast<size_t>(family)];
     entry.row = row;
-    entry.qualifier.remove_prefix(kFamilyPrefix);
+    entry.qualifier.remove_prefix(spooled::kFamilyPrefix);
     if (entry.timestamp == kAtCommit && entry.type == EntryType::kPut) {
       last_plain_step_ = std::max(last_plain_step_.value_or(0), entry.sequence.step);
       lane.MakeNewest(entry, basis, *region, to_pass, inherited);
@@ -230,8 +164,9 @@ void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink&
   PendingColumn column;
   for (const auto input = spool_.Open(); input->entry(); input->Next()) {
     const Entry& entry = *input->entry();
-    const bool new_row = entry.row != row;
-    if (new_row || !column.Holds(entry)) column.Drain(emit);
+    const bool new_row = !SameBytes(entry.row, row);
+    const bool new_column = new_row || !column.Holds(entry);
+    if (new_column) column.Drain(emit);
     if (new_row) {
       row = entry.row;
       ++rows;
@@ -244,7 +179,14 @@ void Loader::Walk(const ViewBasis& basis, const TableSchema& schema, const Sink&
         }
       }
     }
-    column.Add(entry, lanes[static_cast<size_t>(FamilyOf(entry))].layout.retention.back().versions);
+    if (new_column && spool_.is_one_run() && spooled::IsEarliestInRun(entry)) {
+      // It is alone in its column, as most are.
+      Entry alone = entry;
+      alone.sequence = {0, 0};
+      emit(alone, alone.timestamp);
+    } else {
+      column.Add(entry, lanes[static_cast<size_t>(spooled::FamilyOf(entry))].layout.retention.back().versions);
+    }
   }
   column.Drain(emit);
   rows_ = rows;
@@ -255,7 +197,8 @@ void Loader::WriteFiles(const ViewBasis& basis) {
   // With room to grow before it must split again.
   const uint64_t part_bytes = RegionSizeOf(core_, schema) / 4 * 3;
   BlockOptions blocks = core_.options().blocks;
-  blocks.overlap = core_.options().background;
+  std::optional<Crew> crew;
+  if (core_.options().background) blocks.crew = &crew.emplace();
   parts_.clear();
   std::vector<FileWriter> writers;
   uint64_t added_bytes = 0;
@@ -277,7 +220,7 @@ void Loader::WriteFiles(const ViewBasis& basis) {
     }
   };
   Walk(basis, schema, [&](ImportFamily family, const Entry& entry) {
-    if (entry.row != row) {
+    if (!SameBytes(entry.row, row)) {
       row = entry.row;
       // What the writers still hold counts as if it did not compress.
       constexpr uint64_t kMostHeld = 512 << 10;

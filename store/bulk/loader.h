@@ -27,7 +27,7 @@ class Loader {
   void KeepRows() { rows_change_ = false; }
 
   // A put whose timestamp is kAtCommit is a plain write: it becomes the newest version, and inherits attributes.
-  void Add(ImportFamily family, Entry entry, ValueView value = {});
+  void Add(ImportFamily family, const Entry& entry, ValueView value = {});
 
   // Does the long part ahead, while others still write. Stage does it again if they have spoilt the result.
   void Prepare();
@@ -39,7 +39,7 @@ class Loader {
   // Takes a pass of its own before Stage.
   uint64_t CountRows();
   [[nodiscard]] uint64_t bytes() const { return spool_.bytes(); }
-  [[nodiscard]] bool empty() const { return next_step_ == 0; }
+  [[nodiscard]] bool empty() const { return bytes() == 0; }
 
  private:
   using Sink = std::function<void(ImportFamily, const Entry&)>;
@@ -76,9 +76,7 @@ class Loader {
   bool rows_change_ = true;
 
   Spool spool_;
-  uint64_t next_step_ = 0;
   std::set<std::shared_ptr<const ChunkSource>> packs_;
-  Encoder qualifier_;
   Encoder value_;
 
   std::optional<uint64_t> rows_;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <vector>
 
+#include "store/bulk/sort_buffer.h"
 #include "store/files/file_writer.h"
 
 namespace cellfs {
@@ -10,49 +12,49 @@ namespace cellfs {
 // Sorts any number of entries within a budget of memory, by way of temporary files.
 class Spool {
  public:
-  // All spools that count their memory in `shared_use` share the budget.
-  Spool(std::shared_ptr<FileSet> files, TableId table, uint64_t budget, std::atomic<uint64_t>& shared_use)
-      : files_(std::move(files)), table_(table), budget_(budget), shared_use_(shared_use) {}
-  ~Spool() { shared_use_ -= counted_; }
-
-  // The entry has commit 0 and a step higher than any before. Its packs must stay in use.
-  void Add(const Entry& entry);
-  // A cursor at the first entry, which can only step forward. Nothing may be added while it lives.
-  [[nodiscard]] std::unique_ptr<Cursor> Open();
-
-  // Of all that was added.
-  [[nodiscard]] uint64_t bytes() const { return bytes_; }
-
- private:
-  class BufferCursor;
-
-  // Entries of one row that came one after another: the row, then their bodies. Sorting these is less work.
-  struct Group {
-    uint64_t prefix = 0;  // The row's first bytes, as a number that sorts as they do.
-    uint32_t slab = 0;
-    uint32_t offset = 0;
-    uint32_t row_size = 0;
-    uint32_t size = 0;
+  struct Budget {
+    uint64_t bytes = 0;
+    std::atomic<uint64_t>& use;  // Of all the spools that share it.
+    bool threads = false;
   };
 
-  [[nodiscard]] std::string_view BytesOf(const Group& group) const {
-    return slabs_[group.slab].view().substr(group.offset, group.size);
+  Spool(std::shared_ptr<FileSet> files, TableId table, const Budget& budget)
+      : files_(std::move(files)), table_(table), budget_(budget) {}
+  ~Spool();
+
+  // `value` stands for the entry's own. Its packs must stay in use.
+  void Add(ImportFamily family, const Entry& entry, std::string_view value) {
+    constexpr uint64_t kBytesPerEntry = 8;
+    if (buffer_->memory() - counted_ >= budget_.bytes / 32) KeepToBudget();
+    const uint64_t before = buffer_->memory();
+    buffer_->Add(family, entry, value);
+    bytes_ += std::max(buffer_->memory() - before,
+                       kBytesPerEntry + entry.qualifier.size() + entry.attributes.size() + value.size());
   }
-  [[nodiscard]] std::string_view RowOf(const Group& group) const { return BytesOf(group).substr(0, group.row_size); }
-  void SortGroups();
-  void Spill();
+  // A cursor at the first entry, in the form that `spooled` describes. It can only step forward, and nothing may be
+  // added while it lives.
+  [[nodiscard]] std::unique_ptr<Cursor> Open();
+
+  // About what all that was added would take in the log.
+  [[nodiscard]] uint64_t bytes() const { return bytes_; }
+  [[nodiscard]] bool is_one_run() const { return runs_.empty() && !full_; }
+
+ private:
+  void KeepToBudget();
+  void FinishSpill();
+  [[nodiscard]] std::shared_ptr<StoreFile> WriteRun() const;
 
   std::shared_ptr<FileSet> files_;
   TableId table_;
-  uint64_t budget_;
-  std::atomic<uint64_t>& shared_use_;
-  uint64_t counted_ = 0;  // There.
+  Budget budget_;
   uint64_t bytes_ = 0;
-  uint64_t buffered_ = 0;
-  std::vector<Encoder> slabs_;
-  std::vector<Group> groups_;
+  Timestamp last_run_ = 1;
+  std::unique_ptr<SortBuffer> buffer_ = std::make_unique<SortBuffer>(last_run_);
+  uint64_t counted_ = 0;              // Of its memory, in the budget.
+  std::unique_ptr<SortBuffer> full_;  // Until it is a run. All its memory is counted.
   std::vector<std::shared_ptr<StoreFile>> runs_;
   RowRange all_rows_;
+  std::future<std::shared_ptr<StoreFile>> spilling_;
 };
 
 }  // namespace cellfs

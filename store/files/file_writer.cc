@@ -28,7 +28,7 @@ std::shared_ptr<StoreFile> FileWriter::Finish(Durability durability) {
   if (summary_.entries == 0) return nullptr;
   if (block_.entries() > 0) EndBlock(true);
   if (!partition_.sizes.empty()) EndPartition();
-  if (writing_.valid()) writing_.get();
+  WritePacked(0);
 
   Encoder qualifiers;
   qualifiers.Varint(many_qualifiers_ ? 0 : qualifiers_.size() + 1);
@@ -81,14 +81,27 @@ void FileWriter::EndBlock(bool ends_row) {
 
 void FileWriter::EndPartition() {
   const size_t size = partition_.blocks.size();
-  auto write = [back = back_.get(), partition = std::exchange(partition_, {})]() mutable { back->Write(partition); };
-  if (writing_.valid()) writing_.get();
-  if (options_.overlap) {
-    writing_ = std::async(std::launch::async, std::move(write));
+  if (options_.crew && back_->can_pack()) {
+    Packing& packing = packing_.emplace_back();
+    packing.partition = std::move(partition_);
+    packing.done = options_.crew->Run(
+        std::packaged_task<void()>([back = back_.get(), &packing] { back->Pack(packing.partition); }));
+    constexpr size_t kMostPacking = 12;
+    WritePacked(kMostPacking);
   } else {
-    write();
+    back_->Write(partition_);
   }
+  partition_ = {};
   partition_.blocks.Reserve(size + (size / 8));
+}
+
+void FileWriter::WritePacked(size_t most_left) {
+  for (; !packing_.empty(); packing_.pop_front()) {
+    Packing& first = packing_.front();
+    if (packing_.size() <= most_left && first.done.wait_for(Duration::zero()) != std::future_status::ready) return;
+    first.done.get();
+    back_->Write(first.partition);
+  }
 }
 
 }  // namespace cellfs

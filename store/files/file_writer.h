@@ -1,12 +1,14 @@
 #pragma once
 
 #include <future>
+#include <list>
 #include <map>
 #include <memory>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "store/files/crew.h"
 #include "store/files/partition_writer.h"
 
 namespace cellfs {
@@ -16,8 +18,8 @@ struct BlockOptions {
   size_t blocks_per_partition = 128;
   // A file gets a dictionary once its data blocks have come to this, and it is made from them.
   size_t sample_bytes = 128 << 10;
-  // Compress and write on a second thread. For work that a user waits for.
-  bool overlap = false;
+  // Helps to compress, in work that a user waits for. It must outlive the writer.
+  Crew* crew = nullptr;
 };
 
 // Writes one store file. A file that is not finished is collected.
@@ -35,19 +37,31 @@ class FileWriter {
   // Null if nothing was added. A lasting file's bytes have reached the disk, though its name may not have.
   std::shared_ptr<StoreFile> Finish(Durability durability = Durability::kLasting);
 
-  // It lags by a partition or two.
+  // It lags by a partition, or with a crew by several.
   [[nodiscard]] uint64_t size() const { return back_->size(); }
 
  private:
+  // A partition that is with the crew.
+  struct Packing {
+    ~Packing() {
+      if (done.valid()) done.wait();
+    }
+
+    RawPartition partition;
+    std::future<void> done;
+  };
+
   void NoteQualifier(std::string_view qualifier);
   void NotePacks(const Entry& entry);
   void EndBlock(bool ends_row);
   void EndPartition();
+  // Those that are ready, and waits until no more than so many are left.
+  void WritePacked(size_t most_left);
 
   std::shared_ptr<FileSet> files_;
   BlockOptions options_;
   std::unique_ptr<PartitionWriter> back_;
-  std::future<void> writing_;  // The last partition.
+  std::list<Packing> packing_;
 
   BlockBuilder block_{32};
   size_t full_size_ = 1;

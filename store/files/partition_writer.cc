@@ -12,7 +12,7 @@ void PartitionWriter::Write(RawPartition& partition) {
   Decoder blocks(partition.blocks.view());
   for (const size_t size : partition.sizes) {
     const std::string_view block = blocks.Raw(size);
-    Index(WriteBlock(block, compressor_.get()), last_keys.entry(), index);
+    Index(partition.is_packed ? WritePacked(block) : WriteBlock(block, compressor_.get()), last_keys.entry(), index);
     if (!sampled_ && compression_ != Compression::kNone) Sample(block);
     last_keys.Next();
   }
@@ -23,6 +23,19 @@ void PartitionWriter::Write(RawPartition& partition) {
   bytes.Bytes(filter.view());
   bytes.Raw(index.Finish());
   Index(WriteBlock(bytes.view()), index.LastKey(), top_);
+}
+
+void PartitionWriter::Pack(RawPartition& partition) const {
+  Encoder packed;
+  packed.Reserve(partition.blocks.size() + partition.sizes.size());
+  Decoder blocks(partition.blocks.view());
+  for (size_t& size : partition.sizes) {
+    const size_t begin = packed.size();
+    PackBlock(blocks.Raw(size), compression_, compressor_.get(), packed);
+    size = packed.size() - begin;
+  }
+  partition.blocks = std::move(packed);
+  partition.is_packed = true;
 }
 
 FileLease PartitionWriter::Finish(std::string_view qualifiers, bool sync) {
@@ -51,14 +64,24 @@ void PartitionWriter::Sample(std::string_view block) {
 }
 
 BlockHandle PartitionWriter::WriteBlock(std::string_view bytes, const BlockCompressor* compressor) {
-  constexpr size_t kWriteSize = 256 << 10;
-  if (pending_.size() >= kWriteSize) WritePending();
-  const uint64_t offset = size_;
   const size_t begin = pending_.size();
   PackBlock(bytes, compression_, compressor, pending_);
-  SealBlock(begin, offset, pending_);
-  size_ += pending_.size() - begin;
-  return {offset, pending_.size() - begin};
+  return Seal(begin);
+}
+
+BlockHandle PartitionWriter::WritePacked(std::string_view packed) {
+  const size_t begin = pending_.size();
+  pending_.Raw(packed);
+  return Seal(begin);
+}
+
+BlockHandle PartitionWriter::Seal(size_t begin) {
+  constexpr size_t kWriteSize = 256 << 10;
+  SealBlock(begin, size_, pending_);
+  const BlockHandle handle{size_, pending_.size() - begin};
+  size_ += handle.size;
+  if (pending_.size() >= kWriteSize) WritePending();
+  return handle;
 }
 
 void PartitionWriter::Index(const BlockHandle& handle, Entry last_key, BlockBuilder& index) {

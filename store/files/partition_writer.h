@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -16,6 +15,7 @@ struct RawPartition {
   std::vector<size_t> sizes;
   BlockBuilder last_keys{1};
   std::vector<uint64_t> row_hashes;
+  bool is_packed = false;  // The blocks are compressed after all, and `sizes` are what they then have.
 };
 
 // The half of writing a store file that compresses, indexes and goes to the disk.
@@ -25,15 +25,20 @@ class PartitionWriter {
       : files_(std::move(files)), table_(table), compression_(compression), sample_bytes_(sample_bytes) {}
 
   void Write(RawPartition& partition);
+  // Does the long part of Write ahead, on any thread. Only once the dictionary is settled.
+  void Pack(RawPartition& partition) const;
+  [[nodiscard]] bool can_pack() const { return sampled_; }
   // Ends the file, and gives up its lease.
   FileLease Finish(std::string_view qualifiers, bool sync);
 
-  // Another thread may ask.
   [[nodiscard]] uint64_t size() const { return size_; }
 
  private:
   void Sample(std::string_view block);
   BlockHandle WriteBlock(std::string_view bytes, const BlockCompressor* compressor = nullptr);
+  BlockHandle WritePacked(std::string_view packed);
+  // For the block that is pending from there on.
+  BlockHandle Seal(size_t begin);
   void Index(const BlockHandle& handle, Entry last_key, BlockBuilder& index);
   void WritePending();
 
@@ -43,7 +48,7 @@ class PartitionWriter {
   size_t sample_bytes_;
   std::optional<FileLease> lease_;
   std::unique_ptr<AppendableFile> file_;
-  std::atomic<uint64_t> size_ = 0;
+  uint64_t size_ = 0;
   Encoder pending_;
   Encoder scratch_;
   BlockBuilder top_{1};
