@@ -80,6 +80,7 @@ def test_kill_9_loses_no_closed_write(mount, request):
             tasks = [pool.submit(repeat_until_killed, action, done) for action in actions]
             try:
                 assert all(done.acquire(timeout=60) for _ in range(generator.randint(1, 1000)))
+                print(fs.errors())
             finally:
                 fs.kill()
         for task in tasks:
