@@ -89,7 +89,7 @@ class TableChange {
 
 Replica::Replica(SharedRoot& root, const std::string& folder, ServerId server, EngineOptions options)
     : server_(server),
-      disk_(std::make_shared<ServerDisk>(root, folder, options.series)),
+      disk_(std::make_shared<ServerDisk>(root, folder, options)),
       engine_(Engine::Open(disk_, AsReplica(std::move(options)))),
       grafter_(core().clock()),
       receipts_(core()) {}

@@ -12,6 +12,23 @@ bool IsOfKind(const DiskEntry& entry, FileKind kind) {
 
 }  // namespace
 
+ServerDisk::ServerDisk(SharedRoot& root, const std::string& folder, EngineOptions& options)
+    : own_(root.OpenFolder(folder)), data_(root.OpenFolder(kDataFolder)), series_(options.series) {
+  if (!root.Location().starts_with("hdfs://")) return;
+  const uint64_t budget = options.cache_bytes / 4 * 3;
+  pages_.emplace(budget);
+  options.cache_bytes -= budget;
+}
+
+void ServerDisk::Read(const std::string& name, uint64_t offset, std::span<char> out) {
+  const auto parsed = pages_ ? FileName::Parse(name) : std::nullopt;
+  if (parsed && parsed->kind == FileKind::kCells) {
+    pages_->Read(*data_, *parsed, offset, out);
+  } else {
+    DiskOf(name).Read(name, offset, out);
+  }
+}
+
 void ServerDisk::Share(FileId file) {
   const std::lock_guard lock(mutex_);
   if (SeriesOf(file) == series_) shared_.insert(file);
@@ -21,6 +38,7 @@ void ServerDisk::Remove(const std::string& name) {
   Disk& disk = DiskOf(name);
   if (&disk == data_.get()) {
     const FileId file = FileName::Parse(name)->id;
+    if (pages_) pages_->Forget(file);
     const std::lock_guard lock(mutex_);
     if (SeriesOf(file) != series_ || shared_.contains(file)) {
       ++released_;

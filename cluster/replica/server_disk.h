@@ -4,7 +4,9 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "cluster/replica/page_cache.h"
 #include "cluster/root/shared_root.h"
+#include "store/core/options.h"
 #include "store/files/file_set.h"
 
 namespace cellfs {
@@ -16,8 +18,8 @@ inline constexpr const char* kDataFolder = "data";
 // master's to collect.
 class ServerDisk final : public Disk {
  public:
-  ServerDisk(SharedRoot& root, const std::string& folder, FileSeries series)
-      : own_(root.OpenFolder(folder)), data_(root.OpenFolder(kDataFolder)), series_(series) {}
+  // On HDFS it takes most of the options' cache for itself.
+  ServerDisk(SharedRoot& root, const std::string& folder, EngineOptions& options);
 
   // While it is still leased.
   void Share(FileId file);
@@ -25,9 +27,7 @@ class ServerDisk final : public Disk {
   [[nodiscard]] uint64_t released() const { return released_; }
 
   std::unique_ptr<AppendableFile> Create(const std::string& name) override { return DiskOf(name).Create(name); }
-  void Read(const std::string& name, uint64_t offset, std::span<char> out) override {
-    DiskOf(name).Read(name, offset, out);
-  }
+  void Read(const std::string& name, uint64_t offset, std::span<char> out) override;
   void Sync(const std::string& name) override { DiskOf(name).Sync(name); }
   void Rename(const std::string& from, const std::string& to) override { own_->Rename(from, to); }
   void Remove(const std::string& name) override;
@@ -42,6 +42,7 @@ class ServerDisk final : public Disk {
   std::shared_ptr<Disk> own_;
   std::shared_ptr<Disk> data_;
   FileSeries series_;
+  std::optional<PageCache> pages_;
   std::atomic<uint64_t> released_ = 0;
   std::mutex mutex_;
   std::unordered_set<FileId> shared_;

@@ -111,7 +111,10 @@ class Twins {
         Put{column, value},   Put{column, value}, Put{.column = column, .value = value, .append = true},
         DeleteColumn{column}, Add{{"f", "n"}, 1}, RemoveDirectory{"f"}};
     const Mutation mutation{Row(), {}, {choices[Below(choices.size())]}};
-    if (Below(10) > 0) return Both([&](Database& database, TableId table) { database.Mutate(table, mutation); });
+    if (Below(10) > 0) {
+      Both([&](Database& database, TableId table) { database.Mutate(table, mutation); });
+      return;
+    }
     const std::vector rows{Row(), Row(), Row(), Row()};
     Both([&](Database& database, TableId table) {
       const auto import = database.BeginImport(table, {});

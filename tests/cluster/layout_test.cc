@@ -45,9 +45,10 @@ TEST(Locations, GiveOnlyTheLatestThatHoldsThePlace) {
   std::mt19937_64 random(1);
   Locations<RowRange> locations;
   for (int round = 0; round < 2000; ++round) {
-    const std::string row = Key(random() % 10);
+    const uint64_t number = random() % 10;
+    const std::string row = Key(number);
     const RowPlace place{row, random() % 2 == 0};
-    const std::string meant = !place.before ? row : row.empty() ? "99" : Key(std::stoul(row) - 1);
+    const std::string meant = place.before ? Key(number == 0 ? 9 : number - 1) : row;
     const auto found = locations.Find(place, [&](RowPlace) {
       RowRange range = RandomRange(random);
       while (!range.Contains(meant)) range = RandomRange(random);
