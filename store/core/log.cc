@@ -24,8 +24,8 @@ void Log::DependOn(std::shared_ptr<Pack> pack) {
 void Log::Flush() {
   const uint64_t wanted = appends_;
   if (flushed_appends_ >= wanted) return;
-  const std::lock_guard lock(flush_mutex_);
-  if (flushed_appends_ >= wanted) return;
+  const auto turn = flush_turn_.TakeUnless([&] { return flushed_appends_ >= wanted; });
+  if (!turn) return;
   ThrowIfFailed();
   const uint64_t appends = appends_;
   try {
@@ -39,13 +39,14 @@ void Log::Flush() {
 
 void Log::Sync() {
   const uint64_t wanted = appends_;
-  const std::lock_guard sync_lock(sync_mutex_);
+  const auto turn = sync_turn_.TakeUnless([&] { return synced_appends_ >= wanted; });
   ThrowIfFailed();
-  if (synced_appends_ >= wanted) return;
-  const uint64_t length = SyncAll();
+  if (!turn) return;
+  const auto [length, appends] = SyncAll();
 
   const std::lock_guard lock(append_mutex_);
   unmarked_sync_ = length;
+  synced_appends_ = appends;
   try {
     MarkSync();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the sync stands, and Write has noted a lasting fault
@@ -53,12 +54,13 @@ void Log::Sync() {
 }
 
 void Log::Roll() {
-  const std::lock_guard sync_lock(sync_mutex_);
+  const auto sync_turn = sync_turn_.Take();
   ThrowIfFailed();
-  const uint64_t length = SyncAll();
-  const std::lock_guard flush_lock(flush_mutex_);
+  const auto [length, appends] = SyncAll();
+  const auto flush_turn = flush_turn_.Take();
   const std::lock_guard lock(append_mutex_);
   Start({id_, length});
+  synced_appends_ = appends;
 }
 
 void Log::Fail(std::exception_ptr cause) {
@@ -115,7 +117,7 @@ void Log::MarkSync() {
   unmarked_sync_ = 0;
 }
 
-uint64_t Log::SyncAll() {
+std::pair<uint64_t, uint64_t> Log::SyncAll() {
   std::unique_lock lock(append_mutex_);
   const uint64_t length = size();
   const uint64_t appends = appends_;
@@ -130,9 +132,8 @@ uint64_t Log::SyncAll() {
     ThrowIfFailed();
   }
   name_synced_ = true;
-  synced_appends_ = appends;
   ++syncs_;
-  return length;
+  return {length, appends};
 }
 
 }  // namespace cellfs

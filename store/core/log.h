@@ -7,6 +7,7 @@
 #include <set>
 #include <span>
 
+#include "store/core/shared_turn.h"
 #include "store/files/pack.h"
 #include "store/format/log_format.h"
 
@@ -43,8 +44,8 @@ class Log {
   void Start(const LogHeader& header);
   void Write(AppendableFile& file, std::span<char> record, uint64_t offset);
   void MarkSync();
-  // With `sync_mutex_`. Returns the length that is now on disk.
-  uint64_t SyncAll();
+  // With `sync_turn_`. Returns the length and the appends that are now on disk.
+  std::pair<uint64_t, uint64_t> SyncAll();
 
   std::shared_ptr<FileSet> files_;
   std::atomic<FileId> id_;
@@ -52,14 +53,14 @@ class Log {
   std::atomic<bool> failed_ = false;
   std::atomic<uint64_t> syncs_ = 0;
 
-  std::mutex sync_mutex_;
+  SharedTurn sync_turn_;
   std::atomic<uint64_t> synced_appends_ = 0;
   bool name_synced_ = false;
 
-  std::mutex flush_mutex_;  // After `sync_mutex_`.
+  SharedTurn flush_turn_;  // After `sync_turn_`.
   std::atomic<uint64_t> flushed_appends_ = 0;
 
-  mutable std::mutex append_mutex_;       // After `flush_mutex_`.
+  mutable std::mutex append_mutex_;       // After `flush_turn_`.
   std::unique_ptr<AppendableFile> file_;  // Replaced under all three.
   std::atomic<uint64_t> appends_ = 0;
   std::set<std::shared_ptr<Pack>> packs_;
