@@ -50,7 +50,7 @@ bool Presence::Arrive(const std::stop_token& stop) {
 std::optional<Member> Presence::Announce(const Address& listening, const std::stop_token& stop) {
   constexpr size_t kNameLength = 10;
   Member self{fmt::format("{}-{}", role_ == Role::kMaster ? "m" : "s", RandomName().substr(0, kNameLength)),
-                    Advertised(listening), Advertised(options_.metrics), cluster_};
+              Advertised(listening), Advertised(options_.metrics), cluster_};
   {
     const std::lock_guard lock(mutex_);
     self_ = self;
