@@ -45,11 +45,12 @@ Servers::Servers(const HBaseOptions& options)
     registries_.insert(registries_.begin(), master);
     try {
       // So that the mount outlives the masters that it was given.
+      FindMeta(Soon());
       const Reply reply = Call(master, Service::kRegistry, "GetMasters", {}, Soon());
       for (const std::string_view entry : Fields(reply.message).All(pb::Wrapper::kOnly)) {
         AddRegistry(DecodeServerName(Fields(entry).Bytes(pb::Wrapper::kOnly)));
       }
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): only some versions have this call
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the cluster is starting, or lacks the call
     }
     return;
   }

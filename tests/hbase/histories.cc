@@ -21,8 +21,9 @@ using Random = std::mt19937;
 
 std::string RowOf(uint64_t seed) { return fmt::format("{:04}", seed); }
 
+// No empty qualifier: with NEW_VERSION_BEHAVIOR, HBase 2.6 fails on some of their tombstones.
 Column AnyColumn(Random& random, const std::vector<Family>& families) {
-  return {families[random() % families.size()].name, std::string(random() % 2, 'q')};
+  return {families[random() % families.size()].name, std::string(1 + (random() % 2), 'q')};
 }
 
 Timestamp AnyTime(Random& random) { return static_cast<Timestamp>(1 + (random() % kSteps)) * kTick; }
