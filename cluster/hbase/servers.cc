@@ -33,7 +33,7 @@ Deadline ForOneAttempt(Deadline deadline) { return std::min(deadline, Within(std
 Servers::Servers(const HBaseOptions& options)
     : user_(options.user), patience_(options.patience), registries_(options.masters) {
   std::string causes;
-  for (Address master : options.masters) {
+  for (const Address& master : options.masters) {
     try {
       Call(master, Service::kRegistry, "GetClusterId", {}, Soon());
     } catch (const Error& error) {

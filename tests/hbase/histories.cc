@@ -66,8 +66,8 @@ ScanSpec AnyScan(Random& random, uint32_t seeds, const std::vector<Family>& fami
   if (!sometimes()) spec.start = any_row();
   if (!sometimes()) spec.stop = any_row();
   if (sometimes()) spec.limit = random() % 20;
-  if (sometimes()) spec.times.since = AnyTime(random) - (random() % 2);
-  if (sometimes()) spec.times.until = AnyTime(random) - (random() % 2);
+  if (sometimes()) spec.times.since = AnyTime(random) - static_cast<Timestamp>(random() % 2);
+  if (sometimes()) spec.times.until = AnyTime(random) - static_cast<Timestamp>(random() % 2);
   while (sometimes()) {
     const Column column = AnyColumn(random, families);
     spec.columns.push_back({column.family, sometimes() ? std::nullopt : std::optional(column.qualifier)});

@@ -28,15 +28,16 @@ struct Column { enum : uint8_t { kFamily = 1, kQualifier = 2 }; };
 struct Cell { enum : uint8_t { kRow = 1, kFamily, kQualifier, kTimestamp, kType, kValue }; };
 struct Result { enum : uint8_t { kCell = 1, kCellCount = 2 }; };
 struct Get {
-  enum : uint8_t { kRow = 1, kColumn, kAttribute, kFilter, kTimeRange, kVersions, kStoreLimit = 8 };
+  enum : uint8_t { kRow = 1, kColumn = 2, kAttribute = 3, kFilter = 4, kTimeRange = 5, kVersions = 6, kStoreLimit = 8 };
 };
 struct GetRequest { enum : uint8_t { kRegion = 1, kGet = 2 }; };
 struct Scan {
-  enum : uint8_t { kColumn = 1, kAttribute, kStart, kStop, kFilter, kTimeRange, kVersions, kCacheBlocks, kBatch,
-                   kResultSize, kReversed = 15, kIncludeStart = 21, kIncludeStop = 22 };
+  enum : uint8_t { kColumn = 1, kAttribute = 2, kStart = 3, kStop = 4, kFilter = 5, kTimeRange = 6, kVersions = 7,
+                   kCacheBlocks = 8, kBatch = 9, kResultSize = 10, kReversed = 15, kIncludeStart = 21, kIncludeStop = 22 };
 };
 struct ScanRequest {
-  enum : uint8_t { kRegion = 1, kScan, kScanner, kResults, kClose, kSequence, kPartials, kHeartbeats, kRowLimit = 11 };
+  enum : uint8_t { kRegion = 1, kScan = 2, kScanner = 3, kResults = 4, kClose = 5, kSequence = 6, kPartials = 7,
+                   kHeartbeats = 8, kRowLimit = 11 };
 };
 struct ScanResponse { enum : uint8_t { kScanner = 2, kMore = 3, kPartial = 7, kMoreInRegion = 8 }; };
 
