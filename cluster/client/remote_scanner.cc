@@ -37,7 +37,13 @@ class RemoteScanner final : public Scanner {
 
   RawCell* NextCell() override {
     while (items_.done() && within_row_) Fetch();
-    return items_.done() || items_.at_row() ? nullptr : &items_.Cell(packs_);
+    if (items_.done() || items_.at_row()) return nullptr;
+    RawCell& cell = items_.Cell(packs_);
+    if (cell.value.extents.empty()) return &cell;
+    extents_.assign(cell.value.extents.begin(), cell.value.extents.end());
+    packs_.Follow({std::string(cell.family), std::string(cell.qualifier)}, cell, extents_);
+    cell.value.extents = extents_;
+    return &cell;
   }
 
   Attributes RowAttributes() override {
@@ -139,6 +145,7 @@ class RemoteScanner final : public Scanner {
   ScanItemReader items_;
   std::optional<region_call::CellKey> within_row_;
   Attributes attributes_;
+  std::vector<Extent> extents_;
 };
 
 class RemoteRawScanner final : public RawScanner {

@@ -11,20 +11,57 @@ namespace {
 
 constexpr size_t kLargestPiece = 1 << 20;
 
+struct RemotePack;
+
+// The version that some extents were first given for.
+class Origin {
+ public:
+  Origin(Column column, const VersionInfo& version, std::vector<Extent> extents)
+      : column_(std::move(column)),
+        timestamp_(version.timestamp),
+        commit_(version.commit),
+        extents_(std::move(extents)) {}
+
+  // Reads from where the version has those bytes now. Returns how many, or 0 if it has them in that same pack.
+  size_t Read(const RemotePack& pack, const Chunk& chunk, uint64_t offset, std::span<char> out);
+
+ private:
+  [[nodiscard]] Value Find(const RemotePack& pack) const;
+
+  Column column_;
+  Timestamp timestamp_;
+  Timestamp commit_;
+  std::vector<Extent> extents_;
+  std::mutex mutex_;
+  std::optional<Value> now_;
+};
+
 struct RemotePack final : ChunkSource {
-  RemotePack(std::shared_ptr<Router> router, TableId table, std::string_view row, FileId id)
-      : router(std::move(router)), table(table), row(row), id(id) {}
+  RemotePack(std::shared_ptr<Router> router, TableId table, std::string_view row, FileId id,
+             std::shared_ptr<Origin> origin = {})
+      : router(std::move(router)), table(table), row(row), id(id), origin(std::move(origin)) {}
 
   void Read(const Chunk& chunk, uint64_t offset, std::span<char> out) const override {
     while (!out.empty()) {
-      const auto size = static_cast<uint32_t>(std::min(out.size(), kLargestPiece));
+      const size_t count = ReadSome(chunk, offset, out.first(std::min(out.size(), kLargestPiece)));
+      offset += count;
+      out = out.subspan(count);
+    }
+  }
+
+  [[nodiscard]] size_t ReadSome(const Chunk& chunk, uint64_t offset, std::span<char> out) const {
+    const region_call::ReadChunk call{id, chunk, offset, static_cast<uint32_t>(out.size())};
+    try {
       router->AtRow(table, {row}, [&](const Router::Location& location) {
         RpcLine line(router->rpc(), location.server);
-        const std::string_view bytes = router->Ask(line, region_call::ReadChunk{id, chunk, offset, size});
-        if (bytes.copy(out.data(), size) != size) Decoder::Fail();
+        if (router->Ask(line, call).copy(out.data(), out.size()) != out.size()) Decoder::Fail();
       });
-      offset += size;
-      out = out.subspan(size);
+      return out.size();
+    } catch (const Error& error) {
+      // No server knows that this client has the value open, so its pack may be gone.
+      const size_t count = origin && error.fault() == Fault::kIo ? origin->Read(*this, chunk, offset, out) : 0;
+      if (count == 0) throw;
+      return count;
     }
   }
 
@@ -32,7 +69,43 @@ struct RemotePack final : ChunkSource {
   TableId table;
   std::string row;
   FileId id;
+  std::shared_ptr<Origin> origin;
 };
+
+bool LiesIn(const Extent& extent, FileId pack) {
+  return extent.source && dynamic_cast<const RemotePack&>(*extent.source).id == pack;
+}
+
+size_t Origin::Read(const RemotePack& pack, const Chunk& chunk, uint64_t offset, std::span<char> out) {
+  const auto in_pack = [&](const Extent& extent) { return LiesIn(extent, pack.id); };
+  const std::lock_guard lock(mutex_);
+  if (!now_ || std::ranges::any_of(now_->extents, in_pack)) now_ = Find(pack);
+  if (std::ranges::any_of(now_->extents, in_pack)) return 0;
+  uint64_t position = 0;
+  for (const Extent& extent : extents_) {
+    const uint64_t within = offset - extent.skip;
+    if (in_pack(extent) && extent.chunk.position == chunk.position && within < extent.size) {
+      return now_->view().Read(position + within, out.first(std::min<uint64_t>(out.size(), extent.size - within)));
+    }
+    position += extent.size;
+  }
+  return 0;
+}
+
+Value Origin::Find(const RemotePack& pack) const {
+  const std::string_view row = pack.row;
+  RemotePacks packs(pack.router, pack.table, row);
+  // As it was committed, or in the present if that time is no longer kept.
+  const region_call::GetVersions call{{pack.table, Present{}, commit_}, row, column_};
+  const auto ask = [&](const Router::Location& location) { return pack.router->Ask(location.server, call, &packs); };
+  for (Version& version : pack.router->AtRow(pack.table, {row}, ask)) {
+    if (version.timestamp != timestamp_ || version.commit != commit_) continue;
+    packs.Follow(column_, version, version.value.extents);
+    return std::move(version.value);
+  }
+  throw Error(Fault::kStale, "the value was replaced while it was open, and is no longer kept")
+      .WithRemedy("open it again; a longer rewind window keeps such values");
+}
 
 }  // namespace
 
@@ -41,6 +114,18 @@ FileId RemotePacks::NameOf(const ChunkSource& pack) { return dynamic_cast<const 
 std::shared_ptr<const ChunkSource> RemotePacks::Find(FileId pack, const Chunk& /*chunk*/) {
   if (!last_ || NameOf(*last_) != pack) last_ = std::make_shared<RemotePack>(router_, table_, row_, pack);
   return last_;
+}
+
+void RemotePacks::Follow(const Column& column, const VersionInfo& version, std::vector<Extent>& extents) const {
+  if (extents.empty()) return;
+  const auto origin = std::make_shared<Origin>(column, version, extents);
+  std::map<FileId, std::shared_ptr<const ChunkSource>> followers;
+  for (Extent& extent : extents) {
+    if (!extent.source) continue;
+    const FileId id = dynamic_cast<const RemotePack&>(*extent.source).id;
+    if (!followers.contains(id)) followers[id] = std::make_shared<RemotePack>(router_, table_, row_, id, origin);
+    extent.source = followers[id];
+  }
 }
 
 void RemotePacks::Upload(RpcLine& line, Value& value, bool all) {

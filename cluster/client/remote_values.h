@@ -15,6 +15,12 @@ class RemotePacks final : public PackNames {
   FileId NameOf(const ChunkSource& pack) override;
   std::shared_ptr<const ChunkSource> Find(FileId pack, const Chunk& chunk) override;
 
+  // Lets the extents of a version that has just come find its bytes again if a compaction moves them.
+  void Follow(const Column& column, const VersionInfo& version, std::vector<Extent>& extents) const;
+  void Follow(const Column& column, std::optional<Version>& version) const {
+    if (version) Follow(column, *version, version->value.extents);
+  }
+
   // Writes to the line's server those parts of the value that are not in the table's packs, or with `all` every part.
   // The server keeps them for the line's next write.
   void Upload(RpcLine& line, Value& value, bool all);

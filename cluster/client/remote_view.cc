@@ -43,11 +43,16 @@ class RemoteView final : public TableView {
   }
 
   [[nodiscard]] std::optional<Version> Get(std::string_view row, const Column& column) const override {
-    return AskOfRow(region_call::GetNewest{source_->latest(), row, column});
+    std::optional<Version> newest = AskOfRow(region_call::GetNewest{source_->latest(), row, column});
+    RemotePacks(source_->router(), table(), row).Follow(column, newest);
+    return newest;
   }
 
   [[nodiscard]] std::vector<Version> Versions(std::string_view row, const Column& column) const override {
-    return AskOfRow(region_call::GetVersions{source_->latest(), row, column});
+    std::vector<Version> versions = AskOfRow(region_call::GetVersions{source_->latest(), row, column});
+    const RemotePacks packs(source_->router(), table(), row);
+    for (Version& version : versions) packs.Follow(column, version, version.value.extents);
+    return versions;
   }
 
   [[nodiscard]] std::optional<Directory> GetDirectory(std::string_view row,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <random>
 
+#include "cluster/protocol/last_put.h"
+
 namespace cellfs {
 namespace {
 
@@ -12,6 +14,10 @@ bool HasLargeValue(const Operation& operation) {
   const auto* put = std::get_if<Put>(&operation);
   return put && IsLarge(put->value);
 }
+
+const Column* LastPutOf(const region_call::Mutate& call) { return LastPutColumn(call.mutation); }
+const Column* LastPutOf(const region_call::MoveCell& call) { return &call.to.column; }
+const Column* LastPutOf(const region_call::MoveDirectory& /*call*/) { return nullptr; }
 
 }  // namespace
 
@@ -46,6 +52,9 @@ MutationResult RowWriter::Send(const Address& server, TableId table, std::string
     region_call::Written written = router_->Ask(line, call, &packs);
     line.set_occupied(false);
     if (written.has_receipt && !call.sync) NoteWritten(server, table, row, call.request, written.result.commit);
+    if (const Column* column = LastPutOf(call)) {
+      for (auto* version : {&written.result.written, &written.result.previous}) packs.Follow(*column, *version);
+    }
     return std::move(written.result);
   };
   RpcLine line(router_->rpc(), server);

@@ -1,8 +1,6 @@
 #include "cluster/regionserver/writes.h"
 
-#include <algorithm>
-#include <ranges>
-
+#include "cluster/protocol/last_put.h"
 #include "store/bulk/bulk_import.h"
 #include "store/bulk/move_directory.h"
 #include "store/engine/row_writes.h"
@@ -13,14 +11,6 @@ namespace {
 using region_call::Written;
 
 constexpr uint64_t kUsualBytes = 256;
-
-const Column* LastPutOf(const Mutation& mutation) {
-  for (const Operation& operation : std::views::reverse(mutation.operations)) {
-    if (const auto* put = std::get_if<Put>(&operation)) return &put->column;
-    if (const auto* add = std::get_if<Add>(&operation)) return &add->column;
-  }
-  return nullptr;
-}
 
 }  // namespace
 
@@ -53,7 +43,7 @@ Written Writes::operator()(const region_call::Mutate& call) {
       call.request, call.sync,
       [&](const Rider& rider) { return Mutate(core_, replica_.engine().upkeep(), call.table, mutation, rider); },
       [&](MutationResult& result) {
-        if (const Column* column = LastPutOf(mutation)) RecallPut({call.table, mutation.row, *column}, result);
+        if (const Column* column = LastPutColumn(mutation)) RecallPut({call.table, mutation.row, *column}, result);
       });
   if (!mutation.keep_directories) written.result.previous.reset();
   return written;

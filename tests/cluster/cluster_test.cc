@@ -265,6 +265,24 @@ TEST(Cluster, ConcurrentAddsStayExactWhileRegionsMoveAndAServerIsFenced) {
   }
 }
 
+TEST(Cluster, AnOpenValueIsReadFromWhereACompactionHasMovedIt) {
+  const TestCluster cluster(1);
+  const auto database = OpenCluster(cluster.options());
+  const TableId table = MakeTable(*database);
+  std::string bytes;
+  while (bytes.size() < 300'000) bytes += std::to_string(bytes.size());
+  Set(*database, table, "kept", bytes);
+  Set(*database, table, "replaced", bytes);
+  const Version kept = database->Read(table)->Get("kept", TheColumn()).value();
+  const Version replaced = database->Read(table)->Get("replaced", TheColumn()).value();
+  database->Mutate(table, {"replaced", {}, {DeleteRow()}});
+  for (int round = 0; round < 2; ++round) {
+    database->Purge(table);
+    EXPECT_TRUE(Slice(kept.value.view(), 1000, 200'000).view().ReadAll() == bytes.substr(1000, 200'000));
+    EXPECT_EQ(FaultOf([&] { std::ignore = replaced.value.view().ReadAll(); }), Fault::kStale);
+  }
+}
+
 TEST(Cluster, PurgeErasesAValueThatSeveralServersHaveHeld) {
   const TestCluster cluster(2);
   const auto database = OpenCluster(cluster.options());

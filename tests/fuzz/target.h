@@ -17,6 +17,7 @@ struct FuzzTarget {
 using FuzzTargets = std::map<std::string, FuzzTarget>;
 
 FuzzTargets ClusterTargets();
+FuzzTargets HBaseTargets();
 FuzzTargets StoreTargets();
 FuzzTargets TextTargets();
 
