@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Installs what the tests need, builds, and runs the unit tests and then the end-to-end tests: on an embedded
 # store, and on a cluster with real ZooKeeper.
-# usage: run.sh [MODE] [--build-only | PYTEST_ARGUMENT...]
+# usage: run.sh [MODE] [--store-only] [--build-only | PYTEST_ARGUMENT...]
 #   --strict   with compiler warnings as errors
 #   --address  under AddressSanitizer and UBSan, without the heavy end-to-end tests
 #   --thread   the concurrent tests under ThreadSanitizer
 #   --hdfs     instead, the tests on a cluster with real HDFS, and a short round of tests/chaos
 #   --hbase    instead, the tests on real Apache HBase
+# --store-only keeps to the unit tests of the engine.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -14,6 +15,7 @@ build=build
 options=(-DCELLFS_TESTS=ON)
 selection=()
 launcher=()
+targets=()
 packages=(build test zookeeper)
 unit_tests=(--label-exclude "hdfs|hbase")
 suites=("tests/e2e --store=embedded" "tests/e2e --store=cluster")
@@ -60,7 +62,13 @@ esac
 
 mount-scripts/install-packages.sh "${packages[@]}"
 CMAKE_GENERATOR=Ninja cmake -B "$build" "${options[@]}"
-cmake --build "$build" --parallel "$(nproc)"
+if [[ ${1:-} == --store-only ]]; then
+  shift
+  targets=(--target store_tests)
+  unit_tests=(--tests-regex store_tests)
+  suites=()
+fi
+cmake --build "$build" --parallel "$(nproc)" "${targets[@]}"
 [[ ${1:-} != --build-only ]] || exit 0
 "${launcher[@]}" ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)" "${unit_tests[@]}"
 

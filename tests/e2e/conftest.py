@@ -40,7 +40,8 @@ def pytest_collection_modifyitems(config, items):
     def belongs(item):
         if "new_cluster" in item.fixturenames:
             return not embedded
-        return embedded or "mount" in item.fixturenames
+        # The heavy tests of a mount are sized for one process.
+        return embedded or ("mount" in item.fixturenames and not item.get_closest_marker("heavy"))
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)
