@@ -28,7 +28,8 @@ Column AnyColumn(Random& random, const std::vector<Family>& families) {
 
 Timestamp AnyTime(Random& random) { return static_cast<Timestamp>(1 + (random() % kSteps)) * kTick; }
 
-// It puts each timestamp once.
+// It puts each timestamp once. No DeleteFamilyVersion, after which HBase 2.6 can lose a version that nothing deleted:
+// with three versions, put 9, delete the family's version 9, put 7, 10 and 16, and deletes up to 6 take 7 away.
 std::vector<Operation> HistoryOf(uint32_t seed, const std::vector<Family>& families) {
   Random random(seed);
   std::vector<Timestamp> ticks(kSteps);
@@ -45,7 +46,6 @@ std::vector<Operation> HistoryOf(uint32_t seed, const std::vector<Family>& famil
       case 1:
         return DeleteFamily{column.family, AnyTime(random)};
       case 2:
-        return DeleteFamilyVersion{column.family, AnyTime(random)};
       case 3:
       case 4:
         return DeleteVersion{column, AnyTime(random)};
