@@ -89,11 +89,11 @@ void Router::Learn(const Stamp& theirs, Deadline sent) {
   }
 }
 
-void Router::NoteRefusal(const Error& error, bool& in_doubt) {
-  if (in_doubt && (error.fault() == Fault::kExists || error.fault() == Fault::kNotFound)) {
+void Router::NoteRefusal(const Error& error, bool erases, bool& in_doubt) {
+  in_doubt |= error.fault() == Fault::kDisconnected;
+  if (in_doubt && (erases || error.fault() == Fault::kExists || error.fault() == Fault::kNotFound)) {
     throw Error(Fault::kTimedOut, "the master changed during the call, which may have taken effect: {}", error.what());
   }
-  in_doubt |= error.fault() == Fault::kDisconnected;
 }
 
 Address Router::PickServer() {

@@ -96,12 +96,14 @@ class Router {
                   const std::function<void(const Address&, const RowRange&)>& attempt);
   void ForgetLocations(TableId table) { LocationsOf(table).Clear(); }
 
-  // If an attempt's answer was lost and the next is refused, the first may be why. That gives kTimedOut.
+  // A lost answer gives kTimedOut if the call must not be repeated, or if it may be why the next attempt is refused.
   template <typename Call>
   typename Call::Answer AskMaster(const Call& call) {
     bool in_doubt = false;
     return Retry(options_.patience, [&](Deadline) {
       return master_.Visit([&](RpcLine line) {
+        // A connection that had already ended leaves no doubt.
+        line.Ping();
         try {
           SendCall<master_call::Any>(line, call, stamp());
           Stamp theirs;
@@ -109,7 +111,7 @@ class Router {
           Learn(theirs, {});
           return answer;
         } catch (const Error& error) {
-          NoteRefusal(error, in_doubt);
+          NoteRefusal(error, master_call::Erases(call), in_doubt);
           throw;
         }
       });
@@ -130,7 +132,7 @@ class Router {
 
   [[nodiscard]] Stamp stamp() const { return {latest_seen_, catalog_version_}; }
   void Learn(const Stamp& theirs, Deadline sent);
-  static void NoteRefusal(const Error& error, bool& in_doubt);
+  static void NoteRefusal(const Error& error, bool erases, bool& in_doubt);
   Address PickServer();
   void Avoid(const Address& server);
   Locations<Location>& LocationsOf(TableId table);

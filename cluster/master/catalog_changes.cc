@@ -64,7 +64,7 @@ Done CatalogChanges::operator()(const master_call::SetEntryAttributes& call) {
 }
 
 Done CatalogChanges::operator()(const master_call::Truncate& call) {
-  return ChangeCatalog(reign_, [&] { catalog_.TruncateTable(call.table); });
+  return ChangeAtStandstill(call.table, [&] { catalog_.TruncateTable(call.table); });
 }
 
 bool CatalogChanges::operator()(const master_call::AlterTable& call) {
@@ -97,7 +97,7 @@ Done CatalogChanges::operator()(const master_call::DeclareFamilies& call) {
 }
 
 Done CatalogChanges::operator()(const master_call::RemoveFamily& call) {
-  if (call.with_cells) return ChangeCatalog(reign_, [&] { catalog_.DropFamily(call.table, call.family); });
+  if (call.with_cells) return ChangeAtStandstill(call.table, [&] { catalog_.DropFamily(call.table, call.family); });
   return Spread(reign_, reign_.ChangeSettled([&](const Ledger::Change& change) {
     if (const auto row = FindAnyRow(change, call.table, call.family)) {
       throw Error(Fault::kNotEmpty, "the row {} has the family {}", Quoted(*row), Quoted(call.family))
@@ -109,11 +109,14 @@ Done CatalogChanges::operator()(const master_call::RemoveFamily& call) {
 
 Done CatalogChanges::operator()(const master_call::SetSnapshot& call) {
   if (!call.exists) return ChangeCatalog(reign_, [&] { catalog_.RemoveSnapshot(call.table, call.name); });
+  return ChangeAtStandstill(call.table, [&] { catalog_.CreateSnapshot(call.table, call.name); });
+}
+
+Done CatalogChanges::ChangeAtStandstill(TableId table, const std::function<void()>& make) {
   return Spread(reign_, reign_.ChangeSettled([&](const Ledger::Change& change) {
-    // Each server freezes its regions before it goes on, so all freeze the same moment.
-    const region_call::StandStill stand_still{change.before().version, call.table};
-    reign_.fleet.AskEach(change.layout, ServersOf(change.layout, call.table), stand_still);
-    catalog_.CreateSnapshot(call.table, call.name);
+    const region_call::StandStill stand_still{change.before().version, table};
+    reign_.fleet.AskEach(change.layout, ServersOf(change.layout, table), stand_still);
+    make();
   }));
 }
 

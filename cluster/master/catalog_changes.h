@@ -23,6 +23,9 @@ class CatalogChanges {
   Done operator()(const master_call::SetSnapshot& call);
 
  private:
+  // No server serves the table from before the commit until it has heard of it. So all freeze the same moment for a
+  // snapshot, and none takes a write that a change which others already show would remove.
+  Done ChangeAtStandstill(TableId table, const std::function<void()>& make);
   // A row of the table, or one with that family. If there is none, none can come before the change's commit.
   std::optional<std::string> FindAnyRow(const Ledger::Change& change, TableId table,
                                         const std::optional<std::string>& family);

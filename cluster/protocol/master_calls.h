@@ -138,6 +138,11 @@ struct EndCopy {
   Timestamp clock = 0;
 };
 
+// Whether a second attempt would remove what was written since the first.
+constexpr bool Erases(const auto& /*call*/) { return false; }
+constexpr bool Erases(const Truncate& /*call*/) { return true; }
+constexpr bool Erases(const RemoveFamily& call) { return call.with_cells; }
+
 using Any = std::variant<CreateEntry, RemoveEntry, MoveEntry, SetEntryAttributes, Truncate, AlterTable, AlterFamily,
                          AddFamily, DeclareFamilies, RemoveFamily, SetSnapshot, MoveRegion, Join, Leave, BeginBackup,
                          ReadFile, BeginCopy, WriteFile, EndCopy, TableCommand>;

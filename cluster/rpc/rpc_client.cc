@@ -38,16 +38,19 @@ Decoder RpcLine::Receive() {
   return answer;
 }
 
-void RpcLine::Probe() const {
+void RpcLine::Ping() {
   const auto give_up = [] { throw Error(Fault::kDisconnected, "it hangs"); };
+  awaits_answer_ = true;
+  Begin();
+  channel_->Send(give_up);
+  Decoder answer(channel_->Receive(give_up));
+  awaits_answer_ = false;
+  ThrowIfFailure(answer);
+}
+
+void RpcLine::Probe() const {
   try {
-    RpcLine probe(rpc_, address_);
-    probe.awaits_answer_ = true;
-    probe.Begin();
-    probe.channel_->Send(give_up);
-    Decoder answer(probe.channel_->Receive(give_up));
-    probe.awaits_answer_ = false;
-    ThrowIfFailure(answer);
+    RpcLine(rpc_, address_).Ping();
   } catch (const Error& error) {
     if (error.fault() == Fault::kInterrupted) throw;
     // Whatever the probe met, the call itself may have been carried out.

@@ -37,6 +37,8 @@ class RpcLine {
   void Send();
   // The answer, which is valid until the next. Throws the server's error.
   Decoder Receive();
+  // Throws unless the server says within a second that it is well.
+  void Ping();
 
   // The server keeps something for this connection, so it must end with this object.
   void set_occupied(bool occupied) { occupied_ = occupied; }

@@ -5,6 +5,7 @@ import contextlib
 import errno
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -147,6 +148,32 @@ def test_reads_and_writes_go_on_without_a_master(cluster, work, mount):
     work.holder("z").kill()
     cluster.launch("master")
     work.check()
+
+
+@pytest.mark.parametrize("command", ["truncate", "drop-family f"])
+def test_a_command_that_dies_with_its_master_erases_no_later_write(cluster, work, command):
+    fs, master = work.fs, cluster.leader()
+    with (fs.default / "t/@ctl").open("wb", buffering=0) as ctl, ThreadPoolExecutor() as pool, work.holder("j").paused():
+        # By then the master waits for its report, and tells it nothing new.
+        time.sleep(0.5)
+        erasing = pool.submit(ctl.write, f"{command}\n".encode())
+        time.sleep(1)
+        master.kill()
+        with refused(errno.ETIMEDOUT):
+            erasing.result()
+    writers = [fs.start(f"mkdir -p t/{row}/f; echo late > t/{row}/f/late") for row in ROWS]
+    time.sleep(0.5)
+    cluster.launch("master")
+    for writer in writers:
+        writer.succeed()
+    fs.remount()
+    assert fs.lines("cat t/{a,j,z}/f/late") == ["late"] * 3
+    # The master that it knew is gone, which leaves no doubt about a new command.
+    fs.ctl("t", "flush")
+    cluster.leader().kill()
+    cluster.launch("master")
+    fs.ctl("t", command)
+    assert fs.lines("find t -type f") == []
 
 
 @pytest.mark.parametrize("how", ["kill", "stop"])
