@@ -8,6 +8,7 @@
 
 #include <array>
 #include <memory>
+#include <mutex>
 #include <system_error>
 #include <thread>
 
@@ -106,6 +107,16 @@ void Socket::KeepWaiting(int cause, Deadline deadline) const {
   }
   if (HasPassed(deadline)) throw Error(Fault::kDisconnected, "{} did not answer in time", peer_.ToString());
   Interruption::Check();
+}
+
+void Socket::ExpectInput() const {
+  constexpr std::chrono::microseconds kLongest{100};
+  // Where several threads wait, the cores have other work.
+  static std::mutex polling;
+  const std::unique_lock lock(polling, std::try_to_lock);
+  if (!lock) return;
+  pollfd input{descriptor(), POLLIN, 0};
+  for (const Deadline end = Within(kLongest); !HasPassed(end) && poll(&input, 1, 0) == 0;) std::this_thread::yield();
 }
 
 void Socket::AwaitInput() const {

@@ -28,6 +28,8 @@ class Socket {
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   // After a call on the descriptor has failed with this errno, or met the end (0). Returns if it is to be repeated.
   void KeepWaiting(int cause, Deadline deadline) const;
+  // Stays awake for a moment, or until bytes come. Waking a thread takes longer than a near peer does to answer.
+  void ExpectInput() const;
   // Sleeps until bytes come or the connection ends, however long that takes.
   void AwaitInput() const;
 

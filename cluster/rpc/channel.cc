@@ -126,6 +126,7 @@ std::string_view Channel::Listen(const Stalled& stalled) { return ReceiveMessage
 std::string_view Channel::ReceiveMessage(bool idle, const Stalled& stalled) {
   Reset(in_);
   std::array<char, kSizeField> field{};
+  if (SSL_has_pending(tls_.get()) == 0) socket_.ExpectInput();
   Read(field, idle, stalled);
   const size_t size = LoadFixed<uint32_t>(field.data());
   if (size > kLargestMessage) {

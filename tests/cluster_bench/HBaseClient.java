@@ -53,6 +53,7 @@ public final class HBaseClient {
         return connection.getRegionLocator(NAME).getRegionLocation(key(0), true).getPort();
       case "flush":
         connection.getAdmin().flush(NAME);
+        while (connection.getAdmin().getCompactionState(NAME) != CompactionState.NONE) Thread.sleep(100);
         return "done";
       case "fill":
         Table table = connection.getTable(NAME);
@@ -102,7 +103,9 @@ public final class HBaseClient {
       connection.getAdmin().deleteTable(NAME);
     }
     ColumnFamilyDescriptor family = ColumnFamilyDescriptorBuilder.newBuilder(FAMILY).setMaxVersions(3).build();
-    connection.getAdmin().createTable(TableDescriptorBuilder.newBuilder(NAME).setColumnFamily(family).build());
+    // A split would leave it compacting, and its cache cold, while it is timed.
+    connection.getAdmin()
+        .createTable(TableDescriptorBuilder.newBuilder(NAME).setColumnFamily(family).setSplitEnabled(false).build());
     long start = System.nanoTime();
     try (BufferedMutator batches = connection.getBufferedMutator(NAME)) {
       for (long row = 0; row < rows; row++) {
