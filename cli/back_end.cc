@@ -54,8 +54,10 @@ std::unique_ptr<Database> Connect(const StoreName& store, const MountSettings& s
   if (store.kind == StoreKind::kCluster) {
     return OpenCluster({ZooKeeperPath::Parse(store.location()), patience, settings.sync, settings.credential});
   }
-  HBaseOptions options{
-      .masters = Address::ParseList(store.location(), kHBaseMasterPort), .user = UserName(), .patience = patience};
+  HBaseOptions options{.masters = Address::ParseList(store.location(), kHBaseMasterPort),
+                       .user = UserName(),
+                       .patience = patience,
+                       .read_only = settings.read_only};
   options.most_listed_rows = settings.max_list.value_or(options.most_listed_rows);
   return OpenHBase(options);
 }
@@ -73,7 +75,7 @@ StoreName StoreName::Parse(const std::string& text) {
 }
 
 std::string_view StoreName::location() const {
-  return std::string_view(text).substr(kind == StoreKind::kDirectory ? 0 : text.find(kSchemeEnd) + kSchemeEnd.size());
+  return std::string_view(text).substr(text.find(kSchemeEnd) + kSchemeEnd.size());
 }
 
 BackEnd OpenBackEnd(const StoreName& store, const MountSettings& settings) {

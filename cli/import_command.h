@@ -18,7 +18,7 @@ struct ImportOptions {
   std::optional<std::filesystem::path> rejects;  // --rejects
 };
 
-// Returns the exit status: 0, or 2 if records were rejected. Throws if nothing was stored.
+// Returns the exit status: 0, or 2 if records were rejected. If it throws, a cluster or HBase may hold some rows.
 int RunImport(const ImportOptions& options);
 
 }  // namespace cellfs

@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
@@ -89,7 +91,8 @@ void AddClusterCommands(CLI::App& app) {
 }
 
 void AddImport(CLI::App& app, int& status) {
-  auto* import = app.add_subcommand("import", "Load CSV, TSV or JSON Lines into a mounted table, all or nothing.");
+  auto* import =
+      app.add_subcommand("import", "Load CSV, TSV or JSON Lines into a mounted table. A bad record stores nothing.");
   const auto options = std::make_shared<ImportOptions>();
   import->add_option("TABLE_DIR", options->table, "The table's directory, which is made if it is absent")->required();
   import->add_option("FILE", options->files, "Files to read; - or none for standard input");
@@ -178,6 +181,10 @@ int Run(int count, char** arguments) {
 }  // namespace cellfs
 
 int main(int count, char** arguments) {
+  // No file must get the number of a standard stream that the caller has closed.
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(standard, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) return 1;
+  }
   try {
     return cellfs::Run(count, arguments);
   } catch (const std::exception& failure) {

@@ -3,14 +3,11 @@
 #include "cluster/client/remote_import.h"
 #include "cluster/client/remote_metrics.h"
 #include "cluster/client/remote_view.h"
+#include "store/engine/entry_database.h"
 #include "store/format/manifest.h"
 
 namespace cellfs {
 namespace {
-
-NamespaceInfo AsNamespace(const TableInfo& entry) {
-  return {static_cast<NamespaceId>(entry.id), entry.name, entry.attributes, entry.changed};
-}
 
 // The program that makes the backup asks the master itself, so this only says where that is.
 class Signpost final : public BackupImage {
@@ -25,7 +22,7 @@ class Signpost final : public BackupImage {
 };
 
 // Rows go straight to their region servers. Only changes of the catalog and commands go to the master.
-class Cluster final : public Database {
+class Cluster final : public EntryDatabase {
  public:
   explicit Cluster(const ClusterOptions& options) : router_(std::make_shared<Router>(options)), writer_(router_) {
     router_->catalog();
@@ -33,27 +30,6 @@ class Cluster final : public Database {
 
   [[nodiscard]] Traits traits() const override { return {.shared = true}; }
   Timestamp Now() override { return router_->Now(); }
-
-  std::vector<NamespaceInfo> Namespaces(std::optional<Timestamp> at) override {
-    std::vector<NamespaceInfo> namespaces;
-    std::ranges::transform(Tables(kRootNamespace, at), std::back_inserter(namespaces), AsNamespace);
-    return namespaces;
-  }
-
-  std::optional<NamespaceInfo> GetNamespace(NamespaceId id, std::optional<Timestamp> at) override {
-    if (at) {
-      const auto entries = router_->AskAnyServer(region_call::GetPastEntries{EntryOf(id), *at});
-      return entries.empty() ? std::nullopt : std::optional(AsNamespace(entries.front()));
-    }
-    const auto catalog = router_->catalog();
-    const auto found = catalog->entries.find(EntryOf(id));
-    return found == catalog->entries.end() ? std::nullopt : std::optional(AsNamespace(found->second));
-  }
-
-  std::optional<NamespaceId> FindNamespace(std::string_view name, std::optional<Timestamp> at) override {
-    const auto entry = FindTable(kRootNamespace, name, at);
-    return entry ? std::optional(static_cast<NamespaceId>(*entry)) : std::nullopt;
-  }
 
   std::vector<TableInfo> Tables(NamespaceId parent, std::optional<Timestamp> at) override {
     if (at) return router_->AskAnyServer(region_call::GetPastEntries{parent, *at});
@@ -77,20 +53,6 @@ class Cluster final : public Database {
     return found == catalog->names.end() ? std::nullopt : std::optional(found->second);
   }
 
-  NamespaceId CreateNamespace(std::string_view name, const Attributes& attributes) override {
-    return static_cast<NamespaceId>(CreateTable(kRootNamespace, name, attributes));
-  }
-
-  void RemoveNamespace(NamespaceId id) override { RemoveTable(EntryOf(id)); }
-
-  void RenameNamespace(NamespaceId id, std::string_view name, IfExists if_exists) override {
-    MoveTable(EntryOf(id), kRootNamespace, name, if_exists);
-  }
-
-  void SetNamespaceAttributes(NamespaceId id, const Attributes& changes) override {
-    Change(master_call::SetEntryAttributes{EntryOf(id), changes});
-  }
-
   TableId CreateTable(NamespaceId parent, std::string_view name, const Attributes& attributes) override {
     return Change(master_call::CreateEntry{parent, std::string(name), attributes});
   }
@@ -107,7 +69,7 @@ class Cluster final : public Database {
     // The master does not know when a row last came or went.
     Attributes all{.mtime_ns = Read(id, Present{})->AsDirectory().WithMtime().mtime_ns};
     all.Update(changes);
-    Change(master_call::SetEntryAttributes{id, all});
+    SetEntryAttributes(id, all);
   }
 
   void AlterTable(TableId id, const std::function<void(TableSettings&)>& change) override {
@@ -206,6 +168,20 @@ class Cluster final : public Database {
   std::vector<Metric> Metrics() override { return SumMetrics(*router_); }
 
  private:
+  std::optional<TableInfo> GetEntry(TableId id, std::optional<Timestamp> at) override {
+    if (at) {
+      const auto entries = router_->AskAnyServer(region_call::GetPastEntries{id, *at});
+      return entries.empty() ? std::nullopt : std::optional(entries.front());
+    }
+    const auto catalog = router_->catalog();
+    const auto found = catalog->entries.find(id);
+    return found == catalog->entries.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  void SetEntryAttributes(TableId id, const Attributes& changes) override {
+    Change(master_call::SetEntryAttributes{id, changes});
+  }
+
   template <typename Call>
   typename Call::Answer Change(const Call& call) {
     auto answer = router_->AskMaster(call);

@@ -94,9 +94,9 @@ class Share {
   // Its rows, or none if they have to be sent again.
   std::optional<uint64_t> AwaitEnd(bool commit) {
     try {
-      const uint64_t count = router_.Receive<region_call::EndImport>(line_);
+      const auto [count, server] = router_.Receive<region_call::EndImport>(line_);
       line_.set_occupied(false);
-      if (commit) writer_.NoteWritten(line_.address(), table_, rows.front().start, request_, router_.Now());
+      if (commit) writer_.NoteWritten(server, table_, rows.front().start, request_, router_.Now());
       return count;
     } catch (const Error& error) {
       if (!IsPassing(error)) throw;

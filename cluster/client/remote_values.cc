@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "store/model/draft.h"
+#include "store/model/temporary_file.h"
 
 namespace cellfs {
 namespace {
@@ -154,38 +155,23 @@ bool IsLarge(const Value& value) { return !value.extents.empty() || value.tail.s
 
 class ChunkSpool::File final : public ChunkSource {
  public:
-  File() : file_(open(Directory().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)) {
-    if (!file_) throw Failure("create");
-  }
-
   void Read(const Chunk& chunk, uint64_t offset, std::span<char> out) const override {
     const auto position = static_cast<off_t>(chunk.position + offset);
-    if (pread(file_.get(), out.data(), out.size(), position) != std::ssize(out)) throw Failure("read");
+    if (pread(file_.get(), out.data(), out.size(), position) != std::ssize(out)) throw TemporaryFileFailure("read");
   }
 
   Chunk Append(std::string_view bytes) {
     // A short write sets no errno.
     errno = ENOSPC;
     if (pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(size_)) != std::ssize(bytes))
-      throw Failure("write");
+      throw TemporaryFileFailure("write");
     return {std::exchange(size_, size_ + bytes.size()), bytes.size()};
   }
 
   [[nodiscard]] uint64_t size() const { return size_; }
 
  private:
-  // Not /tmp, which is often memory.
-  static std::filesystem::path Directory() {
-    const char* named = secure_getenv("TMPDIR");
-    return named ? named : "/var/tmp";
-  }
-
-  static Error Failure(std::string_view action) {
-    return Error::FromErrno(action, "a temporary file in " + Directory().native())
-        .WithRemedy("large values and imports wait there for their servers; TMPDIR names another place");
-  }
-
-  Descriptor file_;
+  Descriptor file_ = OpenTemporaryFile();
   uint64_t size_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "cluster/client/remote_values.h"
 #include "cluster/replica/graft.h"
 #include "store/model/interruption.h"
+#include "store/model/scanned_columns.h"
 
 namespace cellfs {
 namespace {
@@ -69,24 +70,15 @@ class RemoteView final : public TableView {
   }
 
   [[nodiscard]] std::vector<Column> Columns(const ScanSpec& spec, size_t most) const override {
+    // Only a scan can tell where the limit falls.
+    if (spec.limit) return ScanColumns(*this, spec, most);
     std::set<Column> columns;
-    const auto add = [&](Column column) {
-      columns.insert(std::move(column));
-      if (columns.size() > most) throw Error(Fault::kTooLarge, "the rows have more than {} different columns", most);
-    };
-    if (spec.limit) {
-      // Only a scan can tell where the limit falls.
-      ScanSpec keys = spec;
-      keys.detail = ScanDetail::kCellKeys;
-      for (const auto scanner = Scan(keys); scanner->NextRow();) {
-        while (const ScannedCell* cell = scanner->NextCell())
-          add({std::string(cell->family), std::string(cell->qualifier)});
-      }
-    } else if (!spec.stop || spec.start < *spec.stop) {
+    if (!spec.stop || spec.start < *spec.stop) {
       source_->PinTogether(RowsOf(spec));
       router_.AtEachPart(table(), RowsOf(spec), [&](const Address& server, const RowRange& rows) {
         const region_call::GetColumns call{source_->For(rows), WithRows(spec, rows), most};
-        for (Column& column : router_.Ask(server, call)) add(std::move(column));
+        for (Column& column : router_.Ask(server, call)) columns.insert(std::move(column));
+        if (columns.size() > most) throw TooManyColumns(most);
       });
     }
     return {columns.begin(), columns.end()};

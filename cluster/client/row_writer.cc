@@ -26,9 +26,15 @@ class RowWriter::Slot {
  public:
   explicit Slot(RowWriter& writer) : writer_(writer) {
     const std::lock_guard lock(writer.mutex_);
-    if (writer.idle_slots_.empty()) writer.idle_slots_.push_back(NewSlot());
-    request_ = writer.idle_slots_.back();
-    writer.idle_slots_.pop_back();
+    auto& idle = writer.idle_slots_;
+    const auto free = std::find_if(idle.rbegin(), idle.rend(),
+                                   [&](const RequestId& it) { return !writer.unsynced_slots_.contains(it.slot); });
+    if (free == idle.rend()) {
+      request_ = NewSlot();
+    } else {
+      request_ = *free;
+      idle.erase(std::prev(free.base()));
+    }
   }
   Slot(Slot&&) = delete;
   ~Slot() {
@@ -51,7 +57,7 @@ MutationResult RowWriter::Send(const Address& server, TableId table, std::string
     ++call.request.attempt;
     region_call::Written written = router_->Ask(line, call, &packs);
     line.set_occupied(false);
-    if (written.has_receipt && !call.sync) NoteWritten(server, table, row, call.request, written.result.commit);
+    if (written.has_receipt && !call.sync) NoteWritten(written.server, table, row, call.request, written.result.commit);
     if (const Column* column = LastPutOf(call)) {
       for (auto* version : {&written.result.written, &written.result.previous}) packs.Follow(*column, *version);
     }
@@ -137,14 +143,14 @@ void RowWriter::MoveDirectory(const DirectoryAddress& from, const DirectoryAddre
 
 void RowWriter::Sync() {
   std::unique_lock lock(mutex_);
-  const std::map<Address, LastWrite> unsynced = unsynced_;
+  const std::map<ServerId, LastWrite> unsynced = unsynced_;
   lock.unlock();
   for (const auto& [server, write] : unsynced) {
     // By the time that its receipt may have expired, a write has long been on disk.
     const bool recent = router_->Now() < After(write.commit, kReceiptLife / 2);
     const bool lost = recent && !Settle(write.table, write.row, write.request);
     lock.lock();
-    if (unsynced_.contains(server) && unsynced_[server].commit == write.commit) unsynced_.erase(server);
+    if (unsynced_.contains(server) && unsynced_[server].commit == write.commit) Forget(server);
     lock.unlock();
     if (lost) throw Error(Fault::kIo, "a write to the row {} was lost with its server's power", Quoted(write.row));
   }
@@ -155,15 +161,17 @@ RequestId RowWriter::NewSlot() {
   return {static_cast<SlotId>(std::uniform_int_distribution<uint64_t>()(random)), 1};
 }
 
-void RowWriter::NoteWritten(const Address& server, TableId table, std::string_view row, const RequestId& request,
+void RowWriter::NoteWritten(ServerId server, TableId table, std::string_view row, const RequestId& request,
                             Timestamp commit) {
   const std::lock_guard lock(mutex_);
-  LastWrite& last = unsynced_[server];
-  if (commit < last.commit) return;
-  last.table = table;
-  last.row = row;
-  last.request = request;
-  last.commit = commit;
+  if (const auto last = unsynced_.find(server); last != unsynced_.end() && commit < last->second.commit) return;
+  Forget(server);
+  unsynced_[server] = {table, std::string(row), request, commit};
+  unsynced_slots_.insert(request.slot);
+}
+
+void RowWriter::Forget(ServerId server) {
+  if (const auto last = unsynced_.extract(server)) unsynced_slots_.extract(last.mapped().request.slot);
 }
 
 std::optional<Receipt> RowWriter::Settle(TableId table, std::string_view row, RequestId request) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "cluster/client/remote_values.h"
 
 namespace cellfs {
@@ -21,7 +23,7 @@ class RowWriter {
 
   static region_call::RequestId NewSlot();
   // For Sync.
-  void NoteWritten(const Address& server, TableId table, std::string_view row, const region_call::RequestId& request,
+  void NoteWritten(ServerId server, TableId table, std::string_view row, const region_call::RequestId& request,
                    Timestamp commit);
   // Whether a write to that row was applied. If not, it never will be.
   std::optional<Receipt> Settle(TableId table, std::string_view row, region_call::RequestId request);
@@ -44,12 +46,16 @@ class RowWriter {
                       std::vector<Operation>* operations);
   template <typename Call>
   MutationResult Move(Call call, std::vector<Operation> Call::* operations);
+  // With the lock.
+  void Forget(ServerId server);
 
   std::shared_ptr<Router> router_;
   ChunkSpool spool_;
   std::mutex mutex_;
   std::vector<region_call::RequestId> idle_slots_;
-  std::map<Address, LastWrite> unsynced_;
+  std::map<ServerId, LastWrite> unsynced_;
+  // Of those writes. They rest, since a later receipt from another server would hide a loss.
+  std::multiset<SlotId> unsynced_slots_;
 };
 
 }  // namespace cellfs

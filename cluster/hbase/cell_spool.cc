@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "store/model/error.h"
+#include "store/model/temporary_file.h"
 
 namespace cellfs::hbase {
 namespace {
@@ -20,15 +21,6 @@ SpooledCell TakeSpooled(std::string_view& bytes) {
   std::memcpy(&ttl, bytes.data(), sizeof ttl);
   bytes.remove_prefix(sizeof ttl);
   return {TakeCell(bytes), ttl == 0 ? std::nullopt : std::optional(Duration(ttl))};
-}
-
-Descriptor OpenTemporaryFile() {
-  std::error_code unset;
-  std::filesystem::path directory = std::filesystem::temp_directory_path(unset);
-  if (unset) directory = "/tmp";
-  Descriptor file(open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
-  if (!file) throw Error::FromErrno("keep an import in", directory.native());
-  return file;
 }
 
 }  // namespace

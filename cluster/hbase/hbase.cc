@@ -5,6 +5,7 @@
 #include "cluster/hbase/import.h"
 #include "cluster/hbase/rows.h"
 #include "cluster/hbase/schema_changes.h"
+#include "cluster/hbase/version.h"
 #include "cluster/hbase/view.h"
 #include "store/io/clock.h"
 
@@ -35,7 +36,9 @@ void CheckPresent(std::optional<Timestamp> at) {
 
 class HBase final : public Database {
  public:
-  explicit HBase(const HBaseOptions& options) : most_listed_rows_(options.most_listed_rows), servers_(options) {}
+  explicit HBase(const HBaseOptions& options) : most_listed_rows_(options.most_listed_rows), servers_(options) {
+    if (!options.read_only) CheckWritable(AskVersion(servers_));
+  }
 
   [[nodiscard]] Traits traits() const override {
     // With room for a usual key, so that a value too large fails as it is written.

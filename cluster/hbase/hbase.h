@@ -19,6 +19,7 @@ struct HBaseOptions {
   std::string user;
   uint64_t most_listed_rows = 100'000;
   Duration patience = kUsualPatience;
+  bool read_only = false;
 };
 
 // Apache HBase, over its own RPC. Throws quickly, with the cause, unless one of the masters answers.

@@ -23,9 +23,15 @@ class Sender {
     // HBase warns of more than 5,000 rows in a call.
     constexpr size_t kRows = 4000;
     constexpr size_t kBytes = 2 << 20;
+    constexpr size_t kRepeats = 1 << 16;
     constexpr size_t kBytesWithinRow = 16 << 20;
     if (!batch_.empty() && std::is_eq(CompareKeys(batch_.back(), cell))) {
       if (cell.timestamp != kServerTime) return;
+      if (repeats_ >= kRepeats) {
+        const size_t others = batch_.size() - repeats_;
+        DropSurplus();
+        repeats_ = batch_.size() - others;
+      }
       ++repeats_;
     } else if (!batch_.empty()) {
       DropSurplus();

@@ -103,8 +103,6 @@ void RowPlan::Plan(const Operation& operation) {
     Plan(*add);
   } else if (const auto* one = std::get_if<DeleteVersion>(&operation)) {
     Remove({one->column.family, one->column.qualifier, CeilToMillis(one->timestamp), FloorToMillis(one->timestamp)});
-  } else if (const auto* each = std::get_if<DeleteFamilyVersion>(&operation)) {
-    Remove({each->family, {}, CeilToMillis(each->timestamp), FloorToMillis(each->timestamp)});
   } else if (const auto* column = std::get_if<DeleteColumn>(&operation)) {
     Remove({column->column.family, column->column.qualifier, -1, FloorToMillis(column->up_to)});
   } else if (const auto* family = std::get_if<DeleteFamily>(&operation)) {
@@ -227,7 +225,7 @@ void RowPlan::AddTombstones(const Removal& removal, std::vector<KeyValue>& tombs
   KeyValue tombstone{mutation_.row, removal.family, {}, removal.last};
   if (removal.qualifier) tombstone.qualifier = *removal.qualifier;
   if (removal.first >= 0) {
-    tombstone.type = removal.qualifier ? CellType::kDelete : CellType::kDeleteFamilyVersion;
+    tombstone.type = CellType::kDelete;
     if (!reaches_now) tombstones.push_back(tombstone);
     return;
   }

@@ -31,10 +31,10 @@ struct Reach {
   template <typename T>
   void Note(const T& operation) {
     if constexpr (requires { operation.column; }) Add(operation.column);
-    if constexpr (std::is_same_v<T, DeleteFamily> || std::is_same_v<T, DeleteFamilyVersion>) {
+    if constexpr (std::is_same_v<T, DeleteFamily>) {
       families.insert(*deleted_families.insert(operation.family).first);
+      dates_family_delete |= operation.up_to != kEndOfTime;
     }
-    if constexpr (std::is_same_v<T, DeleteFamily>) dates_family_delete |= operation.up_to != kEndOfTime;
     if constexpr (std::is_same_v<T, Put>) {
       if (operation.timestamp) timestamps.push_back(ToMillis(*operation.timestamp));
     }

@@ -60,6 +60,22 @@ std::optional<MutationResult> TryPlainPut(Table& table, ServerClocks& clocks, co
       });
 }
 
+// Whether it appends or adds to the column's value.
+bool BuildsOn(const Operation& operation, const Column& column) {
+  const auto* put = std::get_if<Put>(&operation);
+  const auto* add = std::get_if<Add>(&operation);
+  return (put && put->append && put->column == column) || (add && add->column == column);
+}
+
+bool MayChange(const Operation& operation, const Column& column) {
+  return std::visit(
+      [&](const auto& it) {
+        if constexpr (requires { it.column; }) return it.column == column;
+        return true;
+      },
+      operation);
+}
+
 // One mutation on its way, with the row's turn.
 class Attempts {
  public:
@@ -105,7 +121,8 @@ class Attempts {
     MutationResult result{.commit = NearestTimestamp(reading.time.now)};
     std::map<const RowPlan::Write*, Version> versions;
     for (const RowPlan::Write& write : plan.writes()) {
-      result.commit = (versions[&write] = Confirm(write, reading, *outcome)).timestamp;
+      last_made_ = versions[&write] = Confirm(write, reading, *outcome);
+      result.commit = last_made_.timestamp;
     }
     result.counters.reserve(plan.counters().size());
     for (const auto& [write, sum] : plan.counters()) {
@@ -190,10 +207,20 @@ class Attempts {
           .WithRemedy("see the row in TABLE/@raw.jsonl");
     }
     std::this_thread::sleep_for(milliseconds(pause));
-    Mutation alone{mutation_.row, {}, {Put{.column = write.column, .value = Value::Of(write.value), .ttl = write.ttl}}};
+    Mutation alone{mutation_.row};
+    // An append or an addition is worked out again, since another application may have written meanwhile.
+    std::ranges::copy_if(mutation_.operations, std::back_inserter(alone.operations),
+                         [&](const Operation& operation) { return BuildsOn(operation, write.column); });
+    if (alone.operations.empty() || std::ranges::count_if(mutation_.operations, [&](const Operation& it) {
+                                      return MayChange(it, write.column);
+                                    }) > std::ssize(alone.operations)) {
+      alone.operations = {Put{.column = write.column, .value = Value::Of(write.value), .ttl = write.ttl}};
+    }
     std::ranges::copy_if(mutation_.conditions, std::back_inserter(alone.conditions),
                          [&](const Condition& condition) { return condition.column == write.column; });
-    return Attempts(table_, clocks_, alone, rewrites_left_ - 1).Run().written.value();
+    Attempts again(table_, clocks_, alone, rewrites_left_ - 1);
+    again.Run();
+    return std::move(again.last_made_);
   }
 
   [[nodiscard]] std::optional<KeyValue> Seed() const {
@@ -228,6 +255,7 @@ class Attempts {
   const Mutation& mutation_;
   int rewrites_left_;
   bool waited_ = false;
+  Version last_made_;
   std::optional<DeleteVersion> seed_;  // The zero with which this mutation began a counter.
 };
 
@@ -236,7 +264,9 @@ class Attempts {
 MutationResult RowWriter::Write(Table& table, const Mutation& mutation) {
   CheckRowKey(mutation.row);
   Turn& turn = turns_.at((std::hash<std::string>()(mutation.row) + static_cast<size_t>(table.id)) % turns_.size());
+  const Deadline deadline = Within(table.regions.servers().patience());
   const std::lock_guard lock(turn.mutex);
+  if (HasPassed(deadline)) throw Error(Fault::kTimedOut, "earlier writes to the row have taken all the time");
   std::this_thread::sleep_until(turn.free);
   std::optional<MutationResult> result = TryPlainPut(table, clocks_, mutation);
   if (!result) result = Attempts(table, clocks_, mutation).Run();

@@ -6,6 +6,7 @@
 
 #include "cluster/hbase/row_plan.h"
 #include "cluster/hbase/server_clocks.h"
+#include "store/model/interruptible_mutex.h"
 
 namespace cellfs::hbase {
 
@@ -23,7 +24,7 @@ class RowWriter {
   // Two writes of a cell within one millisecond would be one version. So the rows that share a turn take it in order,
   // a millisecond apart.
   struct Turn {
-    std::mutex mutex;
+    InterruptibleMutex mutex;
     SteadyClock::time_point free;
   };
 

@@ -42,28 +42,23 @@ struct Families {
       written.insert(operation.column.family);
     } else if constexpr (std::is_same_v<T, DeleteVersion> || std::is_same_v<T, DeleteColumn>) {
       deleted_from.insert(operation.column.family);
-    } else if constexpr (std::is_same_v<T, DeleteFamily> || std::is_same_v<T, DeleteFamilyVersion>) {
+    } else if constexpr (std::is_same_v<T, DeleteFamily>) {
       deleted_from.insert(operation.family);
+    } else if constexpr (std::is_same_v<T, DeleteRow> || std::is_same_v<T, DeleteFamilyVersion>) {
+      throw NotInHBase("delete a whole row, or one timestamp of a whole family, in one operation");
     } else if constexpr (std::is_same_v<T, MakeDirectory> || std::is_same_v<T, RemoveDirectory>) {
       throw NotInHBase("change directories and cells in one mutation");
     }
   }
 };
 
-// With a DeleteFamily for each family in place of a DeleteRow.
-Mutation SpellOutRowDeletes(Table& table, const Mutation& mutation) {
-  const auto schema = table.Schema();
-  if (!schema) throw Error(Fault::kDenied, "HBase does not tell this user the table's families");
-  Mutation spelled{mutation.row, mutation.conditions, {}, mutation.keep_directories};
-  for (const Operation& operation : mutation.operations) {
-    if (const auto* removal = std::get_if<DeleteRow>(&operation)) {
-      for (const Family& family : schema->families)
-        spelled.operations.emplace_back(DeleteFamily{family.name, removal->up_to});
-    } else {
-      spelled.operations.push_back(operation);
-    }
+// Otherwise the directory would stay when others delete its cells.
+void ForgetUnlessEmpty(Table& table, const std::string& row, std::span<const std::string> families) {
+  for (const std::string& family : families) {
+    // Forgotten first, so that a delete beside this one either notes it again or is seen.
+    table.directories.NoteCell(row, family);
+    if (table.HasCells(row, family) == false) table.directories.Add(row, family);
   }
-  return spelled;
 }
 
 }  // namespace
@@ -80,18 +75,23 @@ MutationResult Mutate(Table& table, RowWriter& writer, const Mutation& mutation)
       return {};
     }
   }
-  if (std::ranges::any_of(mutation.operations,
-                          [](const Operation& it) { return std::holds_alternative<DeleteRow>(it); })) {
-    return Mutate(table, writer, SpellOutRowDeletes(table, mutation));
-  }
   const Families families(mutation);
+  // Noted ahead, so that a directory never seems to vanish with its last cell.
+  std::vector<std::string> noted;
   for (const std::string& family : families.deleted_from) {
     const bool may_empty = mutation.keep_directories && !families.written.contains(family);
     if (may_empty && !table.directories.Has(mutation.row, family) && table.HasCells(mutation.row, family) == true) {
-      table.directories.Add(mutation.row, family);
+      table.directories.Add(mutation.row, noted.emplace_back(family));
     }
   }
-  MutationResult result = writer.Write(table, mutation);
+  MutationResult result;
+  try {
+    result = writer.Write(table, mutation);
+  } catch (const Error& error) {
+    if (error.fault() == Fault::kConditionFailed) ForgetUnlessEmpty(table, mutation.row, noted);
+    throw;
+  }
+  ForgetUnlessEmpty(table, mutation.row, noted);
   for (const std::string& family : families.written) table.directories.NoteCell(mutation.row, family);
   return result;
 }

@@ -5,6 +5,7 @@
 #include "cluster/hbase/admin.h"
 #include "cluster/hbase/cell_stream.h"
 #include "cluster/hbase/wire/fields.h"
+#include "store/model/interruption.h"
 
 namespace cellfs::hbase {
 namespace {
@@ -27,6 +28,9 @@ void ChangeSchema(Table& table, Procedure procedure, const Message& request) {
   table.ForgetSchema();
 }
 
+// The master's procedure goes on when its caller is killed, and the mount must learn how it ends.
+bool Never() { return false; }
+
 void AddFamilyLocked(Table& table, const Family& family) {
   CheckNewFamily(family);
   const Message schema = FamilySchema::EncodeNew(family);
@@ -36,6 +40,7 @@ void AddFamilyLocked(Table& table, const Family& family) {
   }
   Message descriptor;
   descriptor.Add(pb::TableSchema::kName, table.name().Encode()).Add(pb::TableSchema::kFamily, schema);
+  const Interruption finish(Never);
   ChangeSchema(table, kCreateTable, Message().Add(pb::Wrapper::kOnly, descriptor));
   table.origin = Table::Origin::kOwn;
 }
@@ -47,6 +52,7 @@ void RemoveTable(Table& table) {
   if (table.origin == Table::Origin::kForeign) throw NotInHBase("remove a table that it did not create");
   if (table.directories.FirstRowFrom({}) || HasAnyCell(table, {})) throw Error(Fault::kNotEmpty, "the table has rows");
   if (!table.IsPlanned()) {
+    const Interruption finish(Never);
     ChangeSchema(table, kDisableTable, About(table));
     ChangeSchema(table, kDeleteTable, About(table));
   }

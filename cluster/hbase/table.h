@@ -8,6 +8,7 @@
 #include "cluster/hbase/empty_directories.h"
 #include "cluster/hbase/regions.h"
 #include "cluster/hbase/remembered.h"
+#include "store/model/interruptible_mutex.h"
 
 namespace cellfs::hbase {
 
@@ -45,7 +46,7 @@ class Table {
   EmptyDirectories directories;
   std::atomic<Origin> origin = Origin::kForeign;
   std::atomic<bool> open_families = true;
-  std::mutex schema_change;  // This mount makes one at a time.
+  InterruptibleMutex schema_change;  // This mount makes one at a time.
 
  private:
   Remembered<std::optional<TableSchema>> schema_;

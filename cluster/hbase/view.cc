@@ -4,6 +4,7 @@
 
 #include "cluster/hbase/admin.h"
 #include "cluster/hbase/scanners.h"
+#include "store/model/scanned_columns.h"
 
 namespace cellfs::hbase {
 namespace {
@@ -78,20 +79,7 @@ class View final : public TableView {
   }
 
   [[nodiscard]] std::vector<Column> Columns(const ScanSpec& spec, size_t most) const override {
-    ScanSpec keys = spec;
-    keys.detail = ScanDetail::kCellKeys;
-    const auto scanner = Scan(std::move(keys));
-    std::set<Column> columns;
-    Column column;
-    while (scanner->NextRow()) {
-      while (const ScannedCell* cell = scanner->NextCell()) {
-        column.family = cell->family;
-        column.qualifier = cell->qualifier;
-        columns.insert(column);
-        if (columns.size() > most) throw Error(Fault::kTooLarge, "the rows have more than {} columns", most);
-      }
-    }
-    return {columns.begin(), columns.end()};
+    return ScanColumns(*this, spec, most);
   }
 
  private:

@@ -1,15 +1,10 @@
 #include "cluster/master/catalog_changes.h"
 
+#include "cluster/net/retry.h"
 #include "store/core/core.h"
 
 namespace cellfs {
 namespace {
-
-Done Spread(Reign& reign, Timestamp version) {
-  reign.fleet.AwaitFollowed(version);
-  std::this_thread::sleep_for(kCatalogLease);
-  return {};
-}
 
 template <typename Settings>
 bool Replace(Settings& settings, const Settings& before, const Settings& after) {
@@ -19,6 +14,12 @@ bool Replace(Settings& settings, const Settings& before, const Settings& after) 
 }
 
 }  // namespace
+
+Done Spread(Reign& reign, Timestamp version) {
+  reign.fleet.AwaitFollowed(version);
+  std::this_thread::sleep_for(kCatalogLease);
+  return {};
+}
 
 Done ChangeCatalog(Reign& reign, const std::function<void()>& change) {
   std::optional<Ledger::Change> changing(std::in_place, reign.ledger);
@@ -99,10 +100,7 @@ Done CatalogChanges::operator()(const master_call::DeclareFamilies& call) {
 Done CatalogChanges::operator()(const master_call::RemoveFamily& call) {
   if (call.with_cells) return ChangeAtStandstill(call.table, [&] { catalog_.DropFamily(call.table, call.family); });
   return Spread(reign_, reign_.ChangeSettled([&](const Ledger::Change& change) {
-    if (const auto row = FindAnyRow(change, call.table, call.family)) {
-      throw Error(Fault::kNotEmpty, "the row {} has the family {}", Quoted(*row), Quoted(call.family))
-          .WithRemedy("write 'drop-family NAME' to TABLE/@ctl to delete it with its cells");
-    }
+    if (const auto row = FindAnyRow(change, call.table, call.family)) throw FamilyInUse(call.family, *row);
     catalog_.RemoveFamily(call.table, call.family);
   }));
 }
@@ -115,7 +113,15 @@ Done CatalogChanges::operator()(const master_call::SetSnapshot& call) {
 Done CatalogChanges::ChangeAtStandstill(TableId table, const std::function<void()>& make) {
   return Spread(reign_, reign_.ChangeSettled([&](const Ledger::Change& change) {
     const region_call::StandStill stand_still{change.before().version, table};
-    reign_.fleet.AskEach(change.layout, ServersOf(change.layout, table), stand_still);
+    try {
+      // So the past shows every write that the change removes, whichever clock is ahead.
+      for (const Timestamp time : reign_.fleet.AskEach(change.layout, ServersOf(change.layout, table), stand_still)) {
+        catalog_.core().clock().Observe(time);
+      }
+    } catch (const Error& error) {
+      // Nothing is done, which the caller could not tell from a lost connection.
+      throw IsPassing(error) ? Error(Fault::kTryAgain, "{}", error.what()) : error;
+    }
     make();
   }));
 }

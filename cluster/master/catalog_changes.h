@@ -35,7 +35,9 @@ class CatalogChanges {
   Engine& catalog_;
 };
 
-// Makes the change, and returns when no server or client can go by the catalog as it was.
+// Returns when no server or client can go by an earlier catalog.
+Done Spread(Reign& reign, Timestamp version);
+// Makes the change, and spreads it.
 Done ChangeCatalog(Reign& reign, const std::function<void()>& change);
 
 }  // namespace cellfs

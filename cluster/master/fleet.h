@@ -29,7 +29,7 @@ class Fleet {
   ~Fleet() { Stop(); }
 
   void Announce(std::shared_ptr<const Assignment> assignment);
-  // Waits end with kTryAgain.
+  // Waits end with kDisconnected.
   void Stop();
 
   [[nodiscard]] std::map<ServerId, Standing> Standings() const;

@@ -62,6 +62,8 @@ FileSeries Ledger::Change::TakeSeries() {
 }
 
 void Ledger::Change::Commit(Batch batch) {
+  // Servers may be waiting for a new version, so a failure leaves the ledger outdated.
+  ledger_.published_changes_ = UINT64_MAX;
   Core& core = catalog().core();
   const Timestamp version = core.clock().Tick();
   for (const auto& [table, state] : core.AllTables()) {

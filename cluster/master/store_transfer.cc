@@ -93,7 +93,7 @@ Done StoreTransfer::operator()(const master_call::EndCopy& call) {
     change.Commit(std::move(batch));
     version = change.before().version;
   }
-  reign_.fleet.AwaitFollowed(version);
+  Spread(reign_, version);
   hold_.reset();
   return {};
 }

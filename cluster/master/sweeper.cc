@@ -39,7 +39,9 @@ bool Sweeper::Sweep() {
     folders = root_.List();
     std::erase_if(folders, [&](const std::string& folder) {
       const auto server = ServerOfFolder(folder);
-      return !server || change.layout.servers.contains(static_cast<ServerId>(*server));
+      // A number that has not been given out may be the next server's.
+      return !server || *server >= static_cast<uint32_t>(change.layout.next_series) ||
+             change.layout.servers.contains(static_cast<ServerId>(*server));
     });
     // All that was seen counts only if no other master had begun by now.
     if (ledger_.IsLost()) throw Error(Fault::kTryAgain, "the master no longer leads");

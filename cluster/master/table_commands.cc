@@ -92,6 +92,10 @@ bool TableCommands::AskAll(const TableCommand& call,
       if (!backoff) backoff.emplace(kUsualPatience);
       backoff->After(error);
     }
+    if (master_call::Erases(call)) {
+      throw Error(Fault::kTimedOut, "a server failed or rows moved during the restore, which may be done in part")
+          .WithRemedy("restore again");
+    }
   }
 }
 

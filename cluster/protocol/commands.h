@@ -8,7 +8,7 @@ namespace cellfs {
 
 struct Done {};
 
-// Work on a whole table. A client asks the master, which has each server do its part. All can be repeated.
+// Work on a whole table. A client asks the master, which has each server do its part.
 namespace command {
 
 struct Flush {};

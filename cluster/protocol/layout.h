@@ -12,7 +12,7 @@
 
 namespace cellfs {
 
-// The master stores the structs of this file as they travel, so they are part of the disk format.
+// The master stores Layout, and a server its receipts, as they travel, so they are part of the disk format.
 
 // A server answers for this long after it last saw that its folder is still its own.
 inline constexpr std::chrono::seconds kLease{2};

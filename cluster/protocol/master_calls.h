@@ -142,6 +142,7 @@ struct EndCopy {
 constexpr bool Erases(const auto& /*call*/) { return false; }
 constexpr bool Erases(const Truncate& /*call*/) { return true; }
 constexpr bool Erases(const RemoveFamily& call) { return call.with_cells; }
+constexpr bool Erases(const TableCommand& call) { return std::holds_alternative<command::Restore>(call.what); }
 
 using Any = std::variant<CreateEntry, RemoveEntry, MoveEntry, SetEntryAttributes, Truncate, AlterTable, AlterFamily,
                          AddFamily, DeclareFamilies, RemoveFamily, SetSnapshot, MoveRegion, Join, Leave, BeginBackup,

@@ -142,6 +142,7 @@ struct RequestId {
 struct Written {
   MutationResult result;
   bool has_receipt = false;
+  ServerId server{};
 };
 
 struct Mutate {
@@ -211,7 +212,10 @@ struct AddToImport {
 };
 
 struct EndImport {
-  using Answer = uint64_t;           // Its rows.
+  struct Answer {
+    uint64_t rows = 0;
+    ServerId server{};
+  };
   std::optional<RequestId> request;  // None to rehearse.
   bool sync = false;
   std::vector<RowRange> rows;
@@ -263,7 +267,7 @@ struct HandOver {
 
 // So that all servers can be seen at one moment.
 struct StandStill {
-  using Answer = Done;
+  using Answer = Timestamp;  // Later than all that it has served.
   Timestamp version = 0;
   std::optional<TableId> table;  // None for all.
 };

@@ -13,6 +13,7 @@ EngineOptions OptionsFor(const Presence& presence, ServerId id) {
   EngineOptions options = EngineOptions::ForMemory(presence.options().memory);
   // A mount gives the rest of its budget to the kernel's files.
   options.cache_bytes = presence.options().memory - (2 * options.memstore_bytes);
+  options.import_buffer_bytes = options.memstore_bytes;
   options.clock = [&presence] { return presence.Time(); };
   options.series = id;
   options.warn = presence.options().log;

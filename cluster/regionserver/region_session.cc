@@ -80,9 +80,9 @@ class Control {
   }
 
   region_call::Shipment operator()(const region_call::HandOver& call) const { return replica_.HandOver(call); }
-  Done operator()(const region_call::StandStill& call) const {
+  Timestamp operator()(const region_call::StandStill& call) const {
     replica_.StandStill(call);
-    return {};
+    return replica_.core().clock().Tick();
   }
   std::optional<std::string> operator()(const region_call::FindAnyRow& call) const { return replica_.FindAnyRow(call); }
   region_call::Shipment operator()(const region_call::CopyHoldings& /*call*/) const { return replica_.CopyHoldings(); }

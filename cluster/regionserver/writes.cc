@@ -33,6 +33,7 @@ Written Writes::Once(const region_call::RequestId& request, bool sync, const Wri
     written.has_receipt = turn.Applied().has_value();
   }
   Acknowledge(sync);
+  written.server = replica_.server();
   return written;
 }
 
@@ -112,16 +113,16 @@ Done Writes::operator()(const region_call::AddToImport& call) {
   return {};
 }
 
-uint64_t Writes::operator()(const region_call::EndImport& call) {
+region_call::EndImport::Answer Writes::operator()(const region_call::EndImport& call) {
   const std::unique_ptr<Import> import = std::move(import_);
   if (!import) throw Error(Fault::kInvalid, "no import has begun");
-  if (!call.request) return import->Rehearse().rows;
+  if (!call.request) return {import->Rehearse().rows};
   const ServedRows::Pass pass = replica_.served().Enter(import_table_, call.rows);
   const Receipts::Turn turn(replica_.receipts(), *call.request);
   import_turn_ = &turn;
   const uint64_t rows = import->Commit().rows;
   Acknowledge(call.sync);
-  return rows;
+  return {rows, replica_.server()};
 }
 
 // The values would double the log, so they are read back from the table's history.

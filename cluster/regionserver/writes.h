@@ -16,7 +16,7 @@ class Writes {
   std::optional<Receipt> operator()(const region_call::Settle& call);
   Done operator()(const region_call::BeginImport& call);
   Done operator()(const region_call::AddToImport& call);
-  uint64_t operator()(const region_call::EndImport& call);
+  region_call::EndImport::Answer operator()(const region_call::EndImport& call);
 
  private:
   // Runs `write` with a rider for its receipt, unless it has run before. Then `recall` completes its first result.

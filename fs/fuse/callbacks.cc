@@ -107,7 +107,7 @@ void Init(void* mounted, fuse_conn_info* connection) {
     connection->want &= ~(FUSE_CAP_READDIRPLUS | FUSE_CAP_READDIRPLUS_AUTO);
   }
   // We say when contents are stale, and the kernel clears setuid bits.
-  connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_HANDLE_KILLPRIV | FUSE_CAP_SPLICE_READ);
+  connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_HANDLE_KILLPRIV);
   // Releases wait in the same queue as reads ahead, and must not be held back behind later requests.
   connection->max_background = 4096;
   connection->congestion_threshold = 3072;

@@ -66,6 +66,7 @@ class CellNode::CellHandle final : public Handle {
       if (writer.failure) throw Error(*writer.failure);
       node_.Commit(call, writer.wrote ? &writer : nullptr);
       writer.lasting = true;
+      node_.held_->cell.KeepVersions();
     }
     call.tree.database.Sync();
   }

@@ -69,6 +69,7 @@ void CellNode::SetStatus(Call& call, const StatusChange& change, Handle* handle)
     CheckSize(call, *change.size);
     Writer alone;
     Writer& writer = handle ? WriterOf(*handle) : alone;
+    if (writer.failure) throw Error(*writer.failure);
     Attempt(call, writer, [&] { cell.Resize(TargetOf(call), writer, *change.size); });
     cell.Leave(alone);
     if (!handle) Commit(call, &alone);

@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
 #include "fs/nodes/export_handle.h"
 #include "fs/nodes/hidden_file.h"
 #include "fs/tree/process.h"
-#include "store/model/descriptor.h"
+#include "store/model/temporary_file.h"
 
 namespace cellfs {
 namespace {
@@ -26,14 +25,14 @@ constexpr auto kFormats = std::to_array<std::pair<std::string_view, ExportFormat
 class SpoolHandle final : public Handle {
  public:
   explicit SpoolHandle(Descriptor spool) : spool_(std::move(spool)) {
-    if (!spool_) throw Error::FromErrno("open", "a temporary file");
+    if (!spool_) throw TemporaryFileFailure("open");
   }
 
   Caching TakeCaching() override { return {}; }
 
   size_t Read(Call& /*call*/, uint64_t offset, std::span<char> out) override {
     const ssize_t size = pread(spool_.get(), out.data(), out.size(), static_cast<off_t>(offset));
-    if (size < 0) throw Error::FromErrno("read", "a temporary file");
+    if (size < 0) throw TemporaryFileFailure("read");
     return size;
   }
 
@@ -47,21 +46,13 @@ class MeasuredExport final : public ShortMemory::Keepsake {
  public:
   MeasuredExport(Call& call, ExportSource source)
       : source_(std::move(source)), last_change_(source_.view->last_change()) {
-    const std::filesystem::path folder = source_.repeats ? "" : std::filesystem::temp_directory_path();
-    const auto failure = [&] {
-      return Error::FromErrno("write a temporary file in", folder.native())
-          .WithRemedy("read the export outside @sized/, or mount with TMPDIR set to a place with room");
-    };
-    if (!source_.repeats) {
-      spool_ = Descriptor(open(folder.c_str(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600));
-      if (!spool_) throw failure();
-    }
+    if (!source_.repeats) spool_ = OpenTemporaryFile();
     const auto exporter = source_.Start();
     for (std::string part; exporter->Produce(part); part.clear()) {
       size_ += part.size();
       for (std::string_view rest = part; spool_ && !rest.empty();) {
         const ssize_t written = write(spool_.get(), rest.data(), rest.size());
-        if (written < 0) throw failure();
+        if (written < 0) throw TemporaryFileFailure("write");
         rest.remove_prefix(written);
       }
       if (IsBeingKilled(call.caller.thread)) throw Error(Fault::kInterrupted, "the caller was killed");

@@ -103,7 +103,6 @@ ExportSource ExportSource::Of(Call& call, const TableNode& table, ExportFormat f
   const Traits& traits = call.tree.traits;
   ExportSource source{format, scope.Open(call.tree.database), scope.Spec(call.tree.database), traits.timestamp_unit,
                       !traits.shared || scope.at || scope.snapshot};
-  source.spec.empty_rows = false;
   if (format == ExportFormat::kCount) source.spec.detail = ScanDetail::kRowKeys;
   return source;
 }

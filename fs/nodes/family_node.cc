@@ -2,6 +2,7 @@
 
 #include "fs/nodes/cell_node.h"
 #include "fs/nodes/version_nodes.h"
+#include "fs/tree/process.h"
 
 namespace cellfs {
 namespace {
@@ -18,6 +19,18 @@ ShortMemory::History HistoryOf(Tree& tree, const CellAddress& cell) {
   return view;
 }
 
+// The kernel lets a cell be renamed or replaced by those who cannot read it. That must not show them its versions.
+bool IsSecret(Call& call, const CellAddress& cell) {
+  const Caller& caller = call.caller;
+  if (!call.tree.options.kernel_checks_permissions || caller.uid == 0) return false;
+  const std::optional<Version> newest = call.tree.database.Read(cell.table)->Get(cell.row, cell.column);
+  if (!newest) return false;
+  const Status status = call.tree.usual.Expand(S_IFREG, newest->attributes, 0, 0);
+  if (status.owner.uid == caller.uid) return false;
+  const bool in_group = status.owner.gid == caller.gid || IsInGroup(caller.thread, status.owner.gid);
+  return (status.mode & (in_group ? S_IRGRP : S_IROTH)) == 0;
+}
+
 bool IsBackupOf(const CellAddress& backup, const CellAddress& cell) {
   return backup.table == cell.table && backup.row == cell.row &&
          backup.column == Column{cell.column.family, cell.column.qualifier + '~'};
@@ -27,7 +40,9 @@ MutationResult Move(Call& call, const CellAddress& from, const CellAddress& to, 
   Tree& tree = call.tree;
   if (tree.late_removals.Cancel(to)) if_exists = IfExists::kReplace;
   if (!IsForeign(tree.traits) || !IsBackupOf(to, from)) {
-    return tree.database.MoveCell(from, to, if_exists, tree.short_memory.TakeHistory(to, call.caller.thread));
+    std::vector<Operation> first = tree.short_memory.TakeHistory(to, call.caller.thread);
+    if (if_exists == IfExists::kReplace && IsSecret(call, to)) first = {DeleteColumn{to.column}};
+    return tree.database.MoveCell(from, to, if_exists, std::move(first));
   }
   std::optional<Version> version = tree.database.Read(from.table)->Get(from.row, from.column);
   if (!version) throw Error(Fault::kNotFound, "the cell no longer exists");
@@ -96,8 +111,10 @@ void FamilyNode::Rename(Call& call, std::string_view name, DirectoryNode& target
   Tree& tree = call.tree;
 
   const std::optional<Version> before = cell->PrepareToMove(call);
+  const bool secret = IsSecret(call, from);
+  if (secret) row().table().CheckMayMoveUnread(call, to.table);
   if (replaced) replaced->PrepareToBeReplaced(call, if_exists);
-  ShortMemory::History history = HistoryOf(tree, from);
+  ShortMemory::History history = secret ? ShortMemory::History() : HistoryOf(tree, from);
   const MutationResult moved = Move(call, from, to, if_exists);
   if (replaced) replaced->LoseName(call);
   tree.nodes.Move(*this, from.column.qualifier, target, to.column.qualifier);

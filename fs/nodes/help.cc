@@ -65,7 +65,7 @@ Managing
 +  @settings/         families, region_size, rewind
 +  @snapshots/NAME/   mkdir freezes the table, rmdir releases it
   @regions           start key, end key, server, files and bytes of each region
--  @ctl               write one command: flush, compact, split [ROW]
+-  @ctl               write one command: flush, compact, split [ROW], merge ROW
 +  @ctl               write one command: flush, compact, purge, split [ROW],
 +                     merge ROW, drop-family F, truncate, drop,
 +                     restore TIME|SNAPSHOT [PREFIX]

@@ -138,9 +138,14 @@ void OpenCell::Commit(const Target& target, Writer* writer) {
   writer->lasting |= append;
   draft_.reset();
   for (Writer* other : writers_) {
+    writer->lasting |= other != writer && other->wrote;
     other->wrote = false;
     other->overtaken.reset();
   }
+}
+
+void OpenCell::KeepVersions() {
+  for (Writer* writer : writers_) writer->lasting |= writer->version.has_value();
 }
 
 void OpenCell::Abandon(const Target& target, Writer& writer, const Error& cause) {

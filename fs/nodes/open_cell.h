@@ -14,7 +14,7 @@ struct Writer {
   bool wrote = false;                // Since its last commit.
   std::optional<Timestamp> version;  // The one that it made, which its later commits replace.
   std::optional<Version> displaced;  // What was newest before that.
-  // Its version stays even if a later write fails, since it was synced or only appended.
+  // Its version stays even if a later write fails, since it was synced, only appended, or holds the bytes of others.
   bool lasting = false;
   // What it had written when another open truncated the cell. Its close still makes that a version.
   std::optional<Value> overtaken;
@@ -71,6 +71,8 @@ class OpenCell {
 
   // Commits the draft, if there is one, as the version of `writer`. Null is for whoever wrote last.
   void Commit(const Target& target, Writer* writer);
+  // No later failure takes back what has been committed.
+  void KeepVersions();
   // After a failure of `writer`, brings back the value from before its open, unless others have a share in this one.
   void Abandon(const Target& target, Writer& writer, const Error& cause);
 

@@ -146,7 +146,8 @@ class MutateHandle final : public Handle {
       reader_.Feed(request.bytes);
       while (std::optional<Mutation> mutation = reader_.Next()) {
         ConvertTimestamps(*mutation, call.tree.traits.timestamp_unit);
-        const MutationResult result = call.tree.database.Mutate(table_.scope().table, *mutation);
+        MutationResult result = call.tree.database.Mutate(table_.scope().table, *mutation);
+        result.commit /= call.tree.traits.timestamp_unit.count();
         MarkRowStale(call, table_, *mutation);
         if (readable_) answers_.Add(ResultLine(CountersOf(*mutation), result));
       }

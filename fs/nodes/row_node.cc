@@ -38,6 +38,7 @@ void RowNode::Rename(Call& call, std::string_view name, DirectoryNode& target, s
   const std::string family = SchemaKeyOfName(name);
   const std::string new_family = SchemaKeyOfName(new_name);
   peer.CheckNoNewCells(call, new_family);
+  table().CheckMayMoveUnread(call, peer.table().scope().table);
   call.tree.database.MoveDirectory({table().scope().table, key(), family},
                                    {peer.table().scope().table, peer.key(), new_family}, if_exists);
   call.tree.MarkStale(call, call.tree.nodes.Move(*this, family, target, new_family));

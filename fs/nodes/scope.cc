@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "fs/nodes/limit_reach.h"
 #include "store/model/error.h"
 
 namespace cellfs {
@@ -80,6 +81,7 @@ std::optional<Scope> Scope::Narrowed(Database& database, std::string_view name) 
   const std::string_view argument = name.substr(word.size());
   const Duration unit = database.traits().timestamp_unit;
   Scope narrowed = *this;
+  narrowed.reach = std::make_shared<LimitReach>();
   const auto set = [&](auto& member, auto value) {
     if (member) throw Error(Fault::kInvalid, "{} is in the path twice", word).WithRemedy("use each selection once");
     member = std::move(value);
@@ -134,12 +136,7 @@ std::optional<Directory> Scope::GetDirectory(Database& database, const TableView
     if (row < all.start || (all.stop && row >= *all.stop) || !own) return std::nullopt;
     all.detail = own->detail = ScanDetail::kRowKeys;
     if (!view.Scan(*own)->NextRow()) return std::nullopt;
-    if (limit && !family) {
-      const auto scanner = view.Scan(all);
-      auto selected = scanner->NextRow();
-      while (selected && *selected != row) selected = scanner->NextRow();
-      if (!selected) return std::nullopt;
-    }
+    if (limit && !family && !reach->Includes(view, database.traits().shared, all, row)) return std::nullopt;
   }
   return view.GetDirectory(row, family);
 }

@@ -20,6 +20,8 @@ std::optional<std::string> QualifierOfName(std::string_view name, std::string_vi
 // For namespaces, tables, families and snapshots, whose names are never shortened. Throws.
 std::string SchemaKeyOfName(std::string_view name);
 
+class LimitReach;
+
 // What a directory at a table's level shows: the table itself, a past state of it, or a selection of either.
 struct Scope {
   TableId table{};
@@ -36,6 +38,7 @@ struct Scope {
   std::optional<TimeSpec> since;
   std::optional<TimeSpec> before;
   bool sized = false;
+  std::shared_ptr<LimitReach> reach;
 
   [[nodiscard]] bool IsSelection() const {
     return prefix || start || stop || reverse || limit || columns || since || before;

@@ -100,6 +100,7 @@ void TableNode::Rename(Call& call, std::string_view name, DirectoryNode& target,
   if (name.starts_with('@')) Refuse();
   const DirectoryAddress from{scope_.table, KeyToCreate(RowOf(call, name))};
   const DirectoryAddress to{peer.scope_.table, KeyToCreate(peer.RowOf(call, new_name))};
+  CheckMayMoveUnread(call, to.table);
   call.tree.database.MoveDirectory(from, to, if_exists);
   // Derived inode numbers and limits on versions go by the place.
   call.tree.MarkStale(call, call.tree.nodes.Move(*this, from.row, target, to.row));
@@ -111,6 +112,13 @@ Owner TableNode::Keeper(Call& call) const {
   if (scope_.system || !static_cast<const StoredDirectory&>(*Outermost().parent()).IsLive())
     return call.tree.options.mounter;
   return call.tree.usual.Expand(S_IFDIR, call.tree.database.Read(scope_.table)->info().attributes, 0, 0).owner;
+}
+
+void TableNode::CheckMayMoveUnread(Call& call, TableId target) const {
+  if (target == scope_.table || !call.tree.options.kernel_checks_permissions) return;
+  if (call.caller.uid == 0 || call.caller.uid == Keeper(call).uid) return;
+  throw Error(Fault::kCrossDevice, "only the table's owner can rename this into another table")
+      .WithRemedy("copy and remove, as mv does");
 }
 
 const TableNode& TableNode::Outermost() const {

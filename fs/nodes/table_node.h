@@ -29,6 +29,8 @@ class TableNode final : public StoredDirectory {
   [[nodiscard]] const Scope& scope() const { return scope_; }
   // Who may use its hidden names: the table's present owner. Throws if the table is gone.
   Owner Keeper(Call& call) const;
+  // For cells that the caller may be unable to read. In another table, its owner could export them.
+  void CheckMayMoveUnread(Call& call, TableId target) const;
 
  private:
   std::optional<Directory> Describe(Call& call) override;

@@ -11,7 +11,7 @@ namespace cellfs {
 
 enum class ExportFormat : uint8_t { kCsv, kTsv, kJsonLines, kCells, kRaw, kCount };
 
-// A view of a table as a stream of text, in bounded memory. The same view always gives the same bytes.
+// A view of a table as a stream of text, in bounded memory.
 class Exporter {
  public:
   virtual ~Exporter() = default;

@@ -12,7 +12,7 @@ namespace cellfs {
 // kRecords is the binary stream that `cellfs import` sends.
 enum class ImportFormat : uint8_t { kCsv, kTsv, kJsonLines, kRecords };
 
-// Turns a stream of records into all-or-nothing batches. Destroying it drops what is not committed.
+// Turns a stream of records into batches, each of which is one import. Destroying it drops what is not committed.
 // After a call has thrown, every later call throws the same error.
 class Importer {
  public:

@@ -18,12 +18,18 @@ bool LateRemovals::Hides(const CellAddress& cell, Timestamp newest) const {
 }
 
 bool LateRemovals::Cancel(const CellAddress& cell) {
-  const std::lock_guard lock(mutex_);
-  return removals_.erase({cell.table, cell.row, cell.column}) > 0;
+  const Place place(cell.table, cell.row, cell.column);
+  std::unique_lock lock(mutex_);
+  if (!removals_.contains(place)) return false;
+  lock.unlock();
+  const std::lock_guard turn(removing_);
+  lock.lock();
+  return removals_.erase(place) > 0;
 }
 
 std::optional<Duration> LateRemovals::CarryOut(Which which, const std::function<void(const Error&)>& report) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard turn(removing_);
+  std::unique_lock lock(mutex_);
   std::optional<Duration> wait;
   for (auto next = removals_.begin(); next != removals_.end();) {
     const auto& [table, row, column] = next->first;
@@ -33,15 +39,18 @@ std::optional<Duration> LateRemovals::CarryOut(Which which, const std::function<
       ++next;
       continue;
     }
+    const Timestamp newest = next->second.newest;
+    lock.unlock();
     try {
       database_.Mutate(table, {.row = row,
-                               .conditions = {{column, Condition::Test::kNewestIs, {}, next->second.newest}},
-                               .operations = {DeleteColumn{column, next->second.newest}}});
+                               .conditions = {{column, Condition::Test::kNewestIs, {}, newest}},
+                               .operations = {DeleteColumn{column, newest}}});
     } catch (const Error& error) {
       // Otherwise someone has written it since.
       if (error.fault() != Fault::kConditionFailed) report(error);
     }
-    next = removals_.erase(next);
+    lock.lock();
+    if (next->second.newest == newest) next = removals_.erase(next);
   }
   return wait;
 }

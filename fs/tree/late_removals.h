@@ -8,9 +8,9 @@
 #include <string>
 #include <tuple>
 
-#include "fs/tree/interruptible_mutex.h"
 #include "store/model/database.h"
 #include "store/model/error.h"
+#include "store/model/interruptible_mutex.h"
 
 namespace cellfs {
 
@@ -42,7 +42,8 @@ class LateRemovals {
 
   Database& database_;
   std::function<void()> remind_;
-  mutable InterruptibleMutex mutex_;
+  InterruptibleMutex removing_;  // Held across the database's calls, and to erase from the map.
+  mutable std::mutex mutex_;
   std::map<Place, Removal> removals_;
 };
 

@@ -13,7 +13,7 @@
 namespace cellfs {
 
 // Lets a listing go on from an offset of the kernel's, at the key where it left off, so that deleting while listing
-// skips nothing. Directories are not opened, which saves two round trips each, so the offsets must lead to the state:
+// skips nothing. Directories have no handles, so the offsets must lead to the state:
 //
 //   listing's id | whether the listing is over | entries so far
 class Listings {

@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <sstream>
 #include <string>
+#include <vector>
 
 namespace cellfs {
 namespace {
@@ -30,15 +33,24 @@ bool HasFatalSignal(pid_t thread) {
   return (pending & ~harmless) != 0;
 }
 
+std::vector<uint32_t> NumbersInStatus(pid_t thread, std::string_view name) {
+  std::ifstream status(fmt::format("/proc/{}/status", thread));
+  for (std::string line; std::getline(status, line);) {
+    if (!line.starts_with(name)) continue;
+    std::istringstream numbers(line.substr(name.size()));
+    return {std::istream_iterator<uint32_t>(numbers), {}};
+  }
+  return {};
+}
+
 }  // namespace
 
 pid_t ProcessOf(pid_t thread) {
-  std::ifstream status(fmt::format("/proc/{}/status", thread));
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("Tgid:")) return std::stoi(line.substr(line.find(':') + 1));
-  }
-  return thread;
+  const std::vector<uint32_t> process = NumbersInStatus(thread, "Tgid:");
+  return process.empty() ? thread : static_cast<pid_t>(process.front());
 }
+
+bool IsInGroup(pid_t thread, gid_t group) { return std::ranges::count(NumbersInStatus(thread, "Groups:"), group) > 0; }
 
 bool IsBeingKilled(pid_t thread) {
   constexpr int kFlagsField = 9;

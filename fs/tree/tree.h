@@ -8,13 +8,13 @@
 #include <shared_mutex>
 
 #include "fs/tree/error_log.h"
-#include "fs/tree/interruptible_mutex.h"
 #include "fs/tree/kernel.h"
 #include "fs/tree/late_removals.h"
 #include "fs/tree/listings.h"
 #include "fs/tree/node_table.h"
 #include "fs/tree/request_stats.h"
 #include "fs/tree/short_memory.h"
+#include "store/model/interruptible_mutex.h"
 #include "store/model/worker.h"
 
 namespace cellfs {

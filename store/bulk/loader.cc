@@ -56,6 +56,7 @@ ImportFamily Loader::Use(const std::optional<Family>& family) {
 }
 
 void Loader::Add(ImportFamily family, const Entry& entry, ValueView value) {
+  sets_access_ |= entry.timestamp != kAtCommit && !entry.attributes.empty();
   if (value.extents.empty() && value.tail.size() <= kMaxInlineSize) {
     spool_.Add(family, entry, value.tail);
     return;
@@ -70,8 +71,11 @@ void Loader::Add(ImportFamily family, const Entry& entry, ValueView value) {
 
 void Loader::Prepare() {
   if (IsSmall()) return;
+  // A change of access is counted before it commits.
+  std::optional<TableLock> lock(std::in_place, *table_);
   const ViewBasis basis = core_.Present(table_->id());
   const std::optional<Assumed> assumed = Assume(basis);
+  lock.reset();
   if (!assumed) return;
   WriteFiles(basis);
   assumed_ = assumed;
@@ -88,14 +92,13 @@ void Loader::Stage(Batch& batch) {
   }
   if (IsSmall()) {
     Walk(basis, schema, [&](ImportFamily family, const Entry& entry) {
-      const FamilyLayout& layout = LayoutOf(family, schema);
-      batch.Add(table_.get(), layout.id, entry,
-                rows_change_ && (&layout == &schema.rows || entry.timestamp == kAtCommit));
+      batch.Add(table_.get(), LayoutOf(family, schema).id, entry, rows_change_);
     });
-    return;
+  } else {
+    if (!assumed_ || assumed_ != Assume(basis)) WriteFiles(basis);
+    StageFiles(batch);
   }
-  if (!assumed_ || assumed_ != Assume(basis)) WriteFiles(basis);
-  StageFiles(batch);
+  if (sets_access_) ++table_->access_changes;
 }
 
 TableSchema Loader::FutureSchema(const TableSchema& schema) const {

@@ -34,8 +34,6 @@ class Loader {
   // Adds all to `batch`. The table's lock must be held until that is committed, and this object must last as long.
   void Stage(Batch& batch);
 
-  // The table's schema as the commit will leave it. Throws if the table forbids that.
-  [[nodiscard]] TableSchema FutureSchema(const TableSchema& schema) const;
   // Takes a pass of its own before Stage.
   uint64_t CountRows();
   [[nodiscard]] uint64_t bytes() const { return spool_.bytes(); }
@@ -58,6 +56,8 @@ class Loader {
     bool operator==(const Assumed&) const = default;
   };
 
+  // The table's schema as the commit will leave it. Throws if the table forbids that.
+  [[nodiscard]] TableSchema FutureSchema(const TableSchema& schema) const;
   [[nodiscard]] bool IsSmall() const { return bytes() <= core_.options().logged_import_bytes; }
   [[nodiscard]] const FamilyLayout& LayoutOf(ImportFamily family, const TableSchema& schema) const;
   void ChangeSchema(TableSchema& schema) const;
@@ -74,6 +74,7 @@ class Loader {
   std::vector<std::optional<Family>> families_;
   std::function<void(TableSchema&)> alter_;
   bool rows_change_ = true;
+  bool sets_access_ = false;  // Some versions bring their own mode or owner.
 
   Spool spool_;
   std::set<std::shared_ptr<const ChunkSource>> packs_;

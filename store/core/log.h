@@ -35,7 +35,6 @@ class Log {
 
   [[nodiscard]] FileId id() const { return id_; }
   [[nodiscard]] uint64_t size() const { return size_.load(std::memory_order_relaxed); }
-  [[nodiscard]] bool dirty() const { return synced_appends_ != appends_; }
   [[nodiscard]] bool failed() const { return failed_; }
   [[nodiscard]] uint64_t syncs() const { return syncs_; }
 

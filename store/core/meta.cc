@@ -114,6 +114,14 @@ std::pair<std::span<const T>, std::span<const T>> Differing(std::span<const T> b
   return {before, after};
 }
 
+// The put or tombstone for a row of meta.
+Entry MetaEntry(std::string_view row, std::optional<std::string_view> value) {
+  Entry entry = Entry::Of(value ? EntryType::kPut : EntryType::kDeleteColumn, row);
+  entry.marked = value.has_value();
+  entry.value = value.value_or("");
+  return entry;
+}
+
 template <typename T>
 using Keyed = std::map<std::string, const T*>;
 
@@ -154,13 +162,6 @@ void CheckSound(TableId table, const TableState& state) {
 }
 
 }  // namespace
-
-Entry MetaEntry(std::string_view row, std::optional<std::string_view> value) {
-  Entry entry = Entry::Of(value ? EntryType::kPut : EntryType::kDeleteColumn, row);
-  entry.marked = value.has_value();
-  entry.value = value.value_or("");
-  return entry;
-}
 
 void ReportNote(std::string_view key, const Note* note, const std::function<void(const Entry&)>& changed) {
   const std::string row = kNoteRow + std::string(key);

@@ -38,9 +38,6 @@ void ReportNote(std::string_view key, const Note* note, const std::function<void
 // Takes the notes out of the rows.
 Notes TakeNotes(MetaRows& rows);
 
-// The put or tombstone for a row of meta.
-Entry MetaEntry(std::string_view row, std::optional<std::string_view> value);
-
 // Reports each row that differs, with its new value or none.
 void DiffMeta(TableId table, const TableState& before, const TableState& after,
               const std::function<void(const Entry&)>& changed);

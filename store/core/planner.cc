@@ -23,6 +23,10 @@ bool HoldsText(const Version& version, std::string_view expected) {
   return stored.starts_with(expected) && (size == expected.size() || stored.back() == '\n');
 }
 
+bool SameAccess(const Attributes& one, const Attributes& other) {
+  return one.mode == other.mode && one.uid == other.uid && one.gid == other.gid;
+}
+
 }  // namespace
 
 void FitValue(Value& value, TableId table, PackWriter& packs) {
@@ -135,6 +139,7 @@ void Planner::Plan(const Put& put) {
     version.attributes = newest->attributes;
     version.attributes.mtime_ns = put.attributes.mtime_ns;
   }
+  if (!SameAccess(version.attributes, newest ? newest->attributes : Attributes())) ++table_.access_changes;
   version.value = put.value;
   FitValue(version.value, table_.id(), core_.packs());
   if (put.append && newest) {
@@ -192,7 +197,7 @@ void Planner::Plan(const SetCellAttributes& change) {
   const Attributes before = newest->attributes;
   newest->attributes.Update(change.changes);
   if (newest->attributes == before) return;
-  if (newest->attributes.WithoutMtime() != before.WithoutMtime()) ++table_.access_changes;
+  if (!SameAccess(newest->attributes, before)) ++table_.access_changes;
   WritePut(schema_.Layout(change.column.family), change.column.qualifier, *newest, true);
 }
 

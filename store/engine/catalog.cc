@@ -5,11 +5,15 @@
 namespace cellfs {
 namespace {
 
-void MarkDropped(TableState& state, Timestamp commit) {
+void CheckNoSnapshots(const TableState& state) {
   if (!state.snapshots.empty()) {
     throw Error(Fault::kBusy, "the table has the snapshot {}", Quoted(state.snapshots.begin()->first))
         .WithRemedy("release its snapshots with rmdir TABLE/@snapshots/NAME");
   }
+}
+
+void MarkDropped(TableState& state, Timestamp commit) {
+  CheckNoSnapshots(state);
   state.EditSchema(commit).dropped = true;
 }
 
@@ -20,20 +24,14 @@ void CheckNotBuiltIn(TableId id) {
 }  // namespace
 
 std::optional<TableInfo> Catalog::Get(TableId id, std::optional<Timestamp> at) const {
-  if (at) {
-    Settle(*at);
-    upkeep_.history.CheckCatalogKept(*at);
-  }
+  if (at) CheckReadable(*at);
   const auto entry = core_.FindTable(id);
   const TableSchema* schema = entry ? SchemaThen(*entry->state, at.value_or(kEndOfTime)) : nullptr;
   return schema ? std::optional(schema->info) : std::nullopt;
 }
 
 std::vector<TableInfo> Catalog::List(NamespaceId parent, std::optional<Timestamp> at) const {
-  if (at) {
-    Settle(*at);
-    upkeep_.history.CheckCatalogKept(*at);
-  }
+  if (at) CheckReadable(*at);
   std::vector<TableInfo> entries;
   for (const auto& [table, state] : core_.AllTables()) {
     const TableSchema* schema = SchemaThen(*state, at.value_or(kEndOfTime));
@@ -119,6 +117,11 @@ void Catalog::Settle(Timestamp time) const {
   });
 }
 
+void Catalog::CheckReadable(Timestamp time) const {
+  Settle(time);
+  upkeep_.history.CheckCatalogKept(time);
+}
+
 Core::TableAndState Catalog::Changeable(TableId id) const {
   if (id == EntryOf(kSystemNamespace) || id == kMetaTable) {
     throw Error(Fault::kReadOnly, "the namespace {} is read-only", kSystemNamespaceName);
@@ -131,8 +134,8 @@ Core::TableAndState Catalog::Changeable(TableId id) const {
 void Catalog::CheckRemovable(const Table& table, Contents contents) const {
   CheckNotBuiltIn(table.id());
   const auto state = core_.StateOf(table);
-  // Snapshots give a fault of their own, which says more.
-  if (contents == Contents::kDiscard || !state->snapshots.empty()) return;
+  CheckNoSnapshots(*state);
+  if (contents == Contents::kDiscard) return;
   const bool empty = state->regions.empty() ? core_.Children(static_cast<NamespaceId>(table.id())).empty()
                                             : !MakeScanner(core_.Present(table.id()), {.empty_rows = true})->NextRow();
   if (!empty) throw Error(Fault::kNotEmpty, "{} is not empty", Quoted(state->schema().info.name));

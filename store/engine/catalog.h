@@ -32,6 +32,7 @@ class Catalog {
   void Settle(Timestamp time) const;
 
  private:
+  void CheckReadable(Timestamp time) const;
   // Throws unless the entry exists and users may change it.
   [[nodiscard]] Core::TableAndState Changeable(TableId id) const;
   void CheckRemovable(const Table& table, Contents contents) const;

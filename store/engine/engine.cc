@@ -15,10 +15,6 @@
 namespace cellfs {
 namespace {
 
-NamespaceInfo AsNamespace(const TableInfo& entry) {
-  return {static_cast<NamespaceId>(entry.id), entry.name, entry.attributes, entry.changed};
-}
-
 // Hands each call to the part whose job it is.
 class EmbeddedEngine final : public Engine {
  public:
@@ -93,42 +89,12 @@ class EmbeddedEngine final : public Engine {
 
   Timestamp Now() override { return core_.clock().Tick(); }
 
-  std::vector<NamespaceInfo> Namespaces(std::optional<Timestamp> at) override {
-    std::vector<NamespaceInfo> namespaces;
-    std::ranges::transform(catalog_.List(kRootNamespace, at), std::back_inserter(namespaces), AsNamespace);
-    return namespaces;
-  }
-
-  std::optional<NamespaceInfo> GetNamespace(NamespaceId id, std::optional<Timestamp> at) override {
-    const auto entry = catalog_.Get(EntryOf(id), at);
-    return entry ? std::optional(AsNamespace(*entry)) : std::nullopt;
-  }
-
-  std::optional<NamespaceId> FindNamespace(std::string_view name, std::optional<Timestamp> at) override {
-    const auto entry = catalog_.Find(kRootNamespace, name, at);
-    return entry ? std::optional(static_cast<NamespaceId>(*entry)) : std::nullopt;
-  }
-
   std::vector<TableInfo> Tables(NamespaceId parent, std::optional<Timestamp> at) override {
     return catalog_.List(parent, at);
   }
 
   std::optional<TableId> FindTable(NamespaceId parent, std::string_view name, std::optional<Timestamp> at) override {
     return catalog_.Find(parent, name, at);
-  }
-
-  NamespaceId CreateNamespace(std::string_view name, const Attributes& attributes) override {
-    return static_cast<NamespaceId>(CreateTable(kRootNamespace, name, attributes));
-  }
-
-  void RemoveNamespace(NamespaceId id) override { RemoveTable(EntryOf(id)); }
-
-  void RenameNamespace(NamespaceId id, std::string_view name, IfExists if_exists) override {
-    MoveTable(EntryOf(id), kRootNamespace, name, if_exists);
-  }
-
-  void SetNamespaceAttributes(NamespaceId id, const Attributes& changes) override {
-    SetTableAttributes(EntryOf(id), changes);
   }
 
   TableId CreateTable(NamespaceId parent, std::string_view name, const Attributes& attributes) override {
@@ -179,10 +145,7 @@ class EmbeddedEngine final : public Engine {
   void RemoveFamily(TableId id, std::string_view family) override {
     const auto check_unused = [&] {
       const auto scanner = Read(id, Present{})->Scan({.columns = {{std::string(family)}}, .empty_rows = true});
-      if (const auto row = scanner->NextRow()) {
-        throw Error(Fault::kNotEmpty, "the row {} has the family {}", Quoted(*row), Quoted(family))
-            .WithRemedy("write 'drop-family NAME' to TABLE/@ctl to delete it with its cells");
-      }
+      if (const auto row = scanner->NextRow()) throw FamilyInUse(family, *row);
     };
     ChangeSchema(id, [&](TableSchema& schema) { schema.RemoveFamily(family); }, check_unused);
   }
@@ -296,6 +259,9 @@ class EmbeddedEngine final : public Engine {
   std::vector<Metric> Metrics() override { return MeasureEngine(core_, upkeep_); }
 
  private:
+  std::optional<TableInfo> GetEntry(TableId id, std::optional<Timestamp> at) override { return catalog_.Get(id, at); }
+  void SetEntryAttributes(TableId id, const Attributes& changes) override { SetTableAttributes(id, changes); }
+
   static Error NoSuchSnapshot(std::string_view name) {
     return {Fault::kNotFound, "the table has no snapshot {}", Quoted(name)};
   }
@@ -337,6 +303,11 @@ class EmbeddedEngine final : public Engine {
 };
 
 }  // namespace
+
+Error FamilyInUse(std::string_view family, std::string_view row) {
+  return Error(Fault::kNotEmpty, "the row {} has the family {}", Quoted(row), Quoted(family))
+      .WithRemedy("write 'drop-family NAME' to TABLE/@ctl to delete it with its cells");
+}
 
 std::unique_ptr<Engine> Engine::Open(const std::shared_ptr<Disk>& disk, const EngineOptions& wanted) {
   EngineOptions options = wanted;

@@ -3,8 +3,9 @@
 #include <memory>
 
 #include "store/core/options.h"
+#include "store/engine/entry_database.h"
 #include "store/io/disk.h"
-#include "store/model/database.h"
+#include "store/model/error.h"
 
 namespace cellfs {
 
@@ -13,7 +14,7 @@ class Upkeep;
 struct ViewBasis;
 
 // The embedded store. Destroying it without Close is as safe as being killed.
-class Engine : public Database {
+class Engine : public EntryDatabase {
  public:
   // Makes a store if the directory is empty, and otherwise recovers the one in it. No other process may be using it.
   static std::unique_ptr<Engine> Open(const std::shared_ptr<Disk>& disk, const EngineOptions& wanted = {});
@@ -29,5 +30,8 @@ class Engine : public Database {
   // What Read makes its view of.
   virtual ViewBasis Basis(TableId id, const Moment& moment) = 0;
 };
+
+// Why a family cannot be removed.
+Error FamilyInUse(std::string_view family, std::string_view row);
 
 }  // namespace cellfs

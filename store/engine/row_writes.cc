@@ -25,21 +25,24 @@ Cost CostOf(const Mutation& mutation) {
   return cost;
 }
 
+// The family that the operation makes a directory of, if the table lacks it.
+const std::string* NewFamilyOf(const Operation& operation, const TableSchema& schema) {
+  const auto* make = std::get_if<MakeDirectory>(&operation);
+  return make && make->family && !schema.FindLayout(*make->family) ? &*make->family : nullptr;
+}
+
 // Returns whether there were any.
 bool DeclareFamilies(const Mutation& mutation, TableSchema& schema) {
   const size_t before = schema.layouts.size();
   for (const Operation& operation : mutation.operations) {
-    const auto* make = std::get_if<MakeDirectory>(&operation);
-    if (make && make->family && !schema.FindLayout(*make->family)) schema.DeclareFamily({*make->family});
+    if (const std::string* family = NewFamilyOf(operation, schema)) schema.DeclareFamily({*family});
   }
   return schema.layouts.size() != before;
 }
 
 bool NeedsNewFamily(const Mutation& mutation, const TableSchema& schema) {
-  return std::ranges::any_of(mutation.operations, [&](const Operation& operation) {
-    const auto* make = std::get_if<MakeDirectory>(&operation);
-    return make && make->family && !schema.FindLayout(*make->family);
-  });
+  return std::ranges::any_of(mutation.operations,
+                             [&](const Operation& it) { return NewFamilyOf(it, schema) != nullptr; });
 }
 
 MutationResult PlanAndCommit(Core& core, Table& table, const ViewBasis& basis, const Mutation& mutation,

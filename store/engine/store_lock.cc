@@ -30,13 +30,10 @@ std::optional<Signature> ReadSignature(const std::filesystem::path& store) {
   return alive ? std::optional(signature) : std::nullopt;
 }
 
-Descriptor OpenDirectory(const std::filesystem::path& store) {
-  return Descriptor(open(store.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-}
-
 }  // namespace
 
-StoreLock::StoreLock(const std::filesystem::path& store) : directory_(OpenDirectory(store)) {
+StoreLock::StoreLock(const std::filesystem::path& store)
+    : directory_(open(store.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
   if (!directory_) throw Error::FromErrno("open", store.native());
   // A daemon that was killed a moment ago may still be on its way out.
   constexpr int kTries = 50;
@@ -57,13 +54,6 @@ void StoreLock::Sign(std::string_view purpose) const {
   const Descriptor file(openat(directory_.get(), kLockFileName, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
   const std::string text = fmt::format("{} {}\n", getpid(), purpose);
   if (file) std::ignore = write(file.get(), text.data(), text.size());
-}
-
-std::optional<pid_t> StoreLock::Holder(const std::filesystem::path& store) {
-  const Descriptor directory = OpenDirectory(store);
-  if (!directory || flock(directory.get(), LOCK_SH | LOCK_NB) == 0) return std::nullopt;
-  const auto signature = ReadSignature(store);
-  return signature ? std::optional(signature->pid) : std::nullopt;
 }
 
 }  // namespace cellfs

@@ -18,8 +18,6 @@ class StoreLock {
 
   // Leaves this process's id and `purpose` for whoever is refused.
   void Sign(std::string_view purpose) const;
-  // The process that holds the store, if one does and has signed.
-  static std::optional<pid_t> Holder(const std::filesystem::path& store);
 
  private:
   Descriptor directory_;

@@ -1,6 +1,7 @@
 #include "store/files/crew.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace cellfs {
 
@@ -12,15 +13,16 @@ Crew::Crew() {
 
 std::future<void> Crew::Run(std::packaged_task<void()> task) {
   std::future<void> done = task.get_future();
-  std::unique_lock lock(mutex_);
-  if (tasks_.size() < 2 * threads_.size()) {
-    tasks_.push_back(std::move(task));
-    changed_.notify_one();
-  } else {
-    lock.unlock();
-    task();
-  }
+  if (!Offer(task)) task();
   return done;
+}
+
+bool Crew::Offer(std::packaged_task<void()>& task) {
+  const std::lock_guard lock(mutex_);
+  if (tasks_.size() >= 2 * threads_.size()) return false;
+  tasks_.push_back(std::exchange(task, {}));
+  changed_.notify_one();
+  return true;
 }
 
 void Crew::Work(const std::stop_token& stop) {

@@ -18,6 +18,8 @@ class Crew {
 
   // The caller does the task itself if the others have enough to do.
   std::future<void> Run(std::packaged_task<void()> task);
+  // Takes the task, unless they have.
+  bool Offer(std::packaged_task<void()>& task);
 
  private:
   void Work(const std::stop_token& stop);

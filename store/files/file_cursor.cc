@@ -2,10 +2,17 @@
 
 #include <algorithm>
 
+#include "store/files/blocks_ahead.h"
 #include "store/format/filter.h"
 #include "store/model/error.h"
 
 namespace cellfs {
+namespace {
+
+// In blocks. A longer scan would push out of the cache the blocks that are read again.
+constexpr size_t kLongRun = 32;
+
+}  // namespace
 
 bool FileCursor::MayHold(const Key& key, uint64_t hash) {
   entry_ = nullptr;
@@ -36,6 +43,12 @@ void FileCursor::SkipTo(const Key& key) {
   }
   entry_ = nullptr;
   if (IsDoneWithBlock()) return;
+  // Just past a row that ends here lies the next block, which needs no search and continues the run.
+  if (const IndexedBlock block = partition_->index.At(block_number_);
+      block.ends_row && key.row.starts_with(block.last_row)) {
+    NextBlock();
+    if (!entry_ || Compare(*entry_, key) >= 0) return;
+  }
   const size_t run = blocks_since_seek_;
   Seek(key);
   blocks_since_seek_ = run + 1;
@@ -86,26 +99,27 @@ void FileCursor::LoadPartition(size_t number) {
   partition_number_ = number;
   may_pass_stop_ = may_pass_stop;
   block_number_ = kNone;
+  these_blocks_ = std::move(next_blocks_);
+  if (these_blocks_ && these_blocks_->partition() != number) these_blocks_.reset();
 }
 
 void FileCursor::LoadBlock(size_t number) {
   if (number == block_number_) return;
   if (stopped_ && *stopped_) throw Error(Fault::kInterrupted, "the store is closing");
   block_number_ = kNone;
-  // A long scan would push out of the cache the blocks that are read again.
-  constexpr size_t kCachedRun = 32;
   using Outcome = BlockRing::Outcome;
-  const auto use = blocks_since_seek_ < kCachedRun ? BlockRing::Use::kMayRecur : BlockRing::Use::kInPassing;
+  const auto use = blocks_since_seek_ < kLongRun ? BlockRing::Use::kMayRecur : BlockRing::Use::kInPassing;
   BlockRing& cache = file_.lease().files().cache().data();
   BlockRing::Place& place = partition_->places[number];
   if (blocks_since_seek_ == 0) partition_->index.Prefetch(number);
   const Outcome outcome = caching_ == Caching::kUse ? cache.Find(place, use, block_) : Outcome::kMissing;
-  if (outcome != Outcome::kFound) {
+  missed_cache_ = outcome != Outcome::kFound;
+  if (missed_cache_ && !(these_blocks_ && these_blocks_->Take(number, block_))) {
     const BlockHandle handle = partition_->index.At(number).handle;
     if (!dictionary_) dictionary_ = file_.ReadDictionary();
     file_.Unwrap(ReadWrapped(handle), handle.offset, dictionary_.get(), block_);
-    if (outcome == Outcome::kWanted) cache.Insert(place, block_.view());
   }
+  if (outcome == Outcome::kWanted) cache.Insert(place, block_.view());
   entries_.Reset(block_.view(), file_.info().base);
   block_number_ = number;
 }
@@ -116,12 +130,21 @@ void FileCursor::NextBlock() {
   size_t number = block_number_ + 1;
   if (number == partition_->index.size()) {
     if (partition_number_ + 1 == file_.top().index.size()) return;
-    LoadPartition(partition_number_ + 1);
+    NextPartition();
     number = 0;
   }
   ++blocks_since_seek_;
   LoadBlock(number);
   Arrive(entries_.First());
+}
+
+void FileCursor::NextPartition() {
+  LoadPartition(partition_number_ + 1);
+  // Work in the background leaves the other cores alone.
+  const bool wants_help = caching_ == Caching::kUse && missed_cache_ && blocks_since_seek_ >= 4 * kLongRun;
+  if (wants_help && !may_pass_stop_ && partition_number_ + 1 < file_.top().index.size()) {
+    next_blocks_ = BlocksAhead::Start(file_, partition_number_ + 1);
+  }
 }
 
 std::string_view FileCursor::ReadWrapped(const BlockHandle& handle) {

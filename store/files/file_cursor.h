@@ -6,6 +6,8 @@
 
 namespace cellfs {
 
+class BlocksAhead;
+
 // Reads the rows of a store file that lie in a range. The file and the range must outlive it.
 class FileCursor final : public Cursor {
  public:
@@ -33,6 +35,7 @@ class FileCursor final : public Cursor {
   void LoadPartition(size_t number);
   void LoadBlock(size_t number);
   void NextBlock();
+  void NextPartition();
   [[nodiscard]] bool IsDoneWithBlock() const { return one_row_ && partition_->index.At(block_number_).ends_row; }
   // The bytes of a block as the file has them. The longer a run of blocks has gone on, the further it reads ahead.
   std::string_view ReadWrapped(const BlockHandle& handle);
@@ -57,6 +60,9 @@ class FileCursor final : public Cursor {
   std::shared_ptr<const Dictionary> dictionary_;
   uint64_t read_offset_ = 0;
   Encoder read_;
+  bool missed_cache_ = false;  // With the last block.
+  std::shared_ptr<BlocksAhead> these_blocks_;
+  std::shared_ptr<BlocksAhead> next_blocks_;
 };
 
 }  // namespace cellfs

@@ -61,7 +61,8 @@ void FileWriter::NotePacks(const Entry& entry) {
     PackUse& use = packs_[extent.pack];
     if (!use.pack) use.pack = files_->FindPack(extent.pack);
     if (!use.pack) Decoder::Fail();
-    if (counted_extents_.emplace(extent.pack, extent.chunk.position + extent.skip).second) use.bytes += extent.size;
+    if (counted_extents_.emplace(extent.pack, extent.chunk.position + extent.skip).second)
+      use.bytes += FramedSize(extent.size);
   }
 }
 

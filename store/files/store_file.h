@@ -95,6 +95,7 @@ class StoreFile {
   void SetCommit(Timestamp commit, std::optional<uint64_t> last_step);
   // Whether a read has failed lately. The fault may have passed, so this lapses: each time after twice as long.
   [[nodiscard]] bool damaged() const;
+  void NoteDamage() const;
   [[nodiscard]] Timestamp damaged_until() const { return damaged_until_; }
 
   [[nodiscard]] const Top& top() const {
@@ -119,7 +120,6 @@ class StoreFile {
  private:
   void LoadTop() const;
   [[nodiscard]] Encoder Load(const BlockHandle& handle, const Dictionary* dictionary) const;
-  void NoteDamage() const;
 
   FileLease lease_;
   StoreFileInfo info_;

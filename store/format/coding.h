@@ -12,7 +12,7 @@ namespace cellfs {
 
 static_assert(std::endian::native == std::endian::little, "fixed-width numbers are stored as they lie in memory");
 
-// Every file of a store carries this number. A store of a higher one is refused.
+// Every file of a store carries this number. A store of any other is refused.
 inline constexpr uint32_t kFormatVersion = 1;
 
 uint64_t Checksum(std::string_view bytes, uint64_t seed);

@@ -7,7 +7,7 @@
 
 namespace cellfs {
 
-// A tick of the store's clock, so that no name is used twice, not even by a copy of the store.
+// A tick of the store's clock, or in a cluster a number from a FileSeries. No name is used twice, not even by a copy.
 enum class FileId : uint64_t {};
 
 enum class FileKind : uint8_t { kLog, kCells, kPack };

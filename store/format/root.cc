@@ -35,9 +35,14 @@ Root Root::Decode(std::string_view bytes) {
   if (!HasMagic(bytes) || bytes.size() < kMagic.size() + sizeof(uint32_t) + sizeof(uint64_t)) throw damaged();
   const std::string_view checked = bytes.substr(0, bytes.size() - sizeof(uint64_t));
   Decoder in(checked.substr(kMagic.size()));
-  // Before the checksum, which a later format may compute in another way.
-  CheckFormatVersion(in.Fixed<uint32_t>(), "the store");
-  if (Checksum(checked, 0) != LoadFixed<uint64_t>(checked.data() + checked.size())) throw damaged();
+  const auto version = in.Fixed<uint32_t>();
+  // If the checksum holds with this build's version in its place, only the version is damaged.
+  std::string as_ours(checked);
+  std::memcpy(&as_ours[kMagic.size()], &kFormatVersion, sizeof kFormatVersion);
+  const bool holds = Checksum(as_ours, 0) == LoadFixed<uint64_t>(checked.data() + checked.size());
+  // A later format may compute it in another way.
+  if (!holds) CheckFormatVersion(version, "the store");
+  if (!holds || version != kFormatVersion) throw damaged();
   Root root;
   EachMember(root, [&]<typename T>(T& member) { member = static_cast<T>(in.Varint()); });
   return root;

@@ -60,7 +60,7 @@ struct VersionInfo {
   Timestamp commit = 0;
   std::optional<Duration> ttl;  // Its own, counted from its timestamp.
   Attributes attributes;
-  Timestamp expires = kEndOfTime;  // Without another write it lasts at least until then.
+  Timestamp expires = kEndOfTime;  // Without another write the newest version lasts at least until then.
 };
 
 struct Version : VersionInfo {

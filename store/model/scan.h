@@ -61,7 +61,8 @@ class Scanner {
   virtual std::optional<std::string_view> NextRow() = 0;
   // Null at the end of the row. The cell is valid until the next call of either function.
   virtual const ScannedCell* NextCell() = 0;
-  // Those stored for the row's directory, in a scan with `empty_rows`. Ask once, and for no cell afterwards.
+  // Those stored for the row's directory, in a scan with `empty_rows` and no `columns`. Ask once, and for no cell
+  // afterwards.
   virtual Attributes RowAttributes() = 0;
 };
 

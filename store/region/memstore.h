@@ -33,6 +33,7 @@ class MemStore {
 
   // Only once it is frozen.
   [[nodiscard]] bool holds_packs() const { return !packs_.empty(); }
+
   [[nodiscard]] bool frozen() const { return frozen_; }
   [[nodiscard]] FileId log() const { return log_; }
   [[nodiscard]] uint64_t bytes() const { return arena_.bytes(); }

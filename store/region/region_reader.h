@@ -12,7 +12,7 @@
 
 namespace cellfs {
 
-// Fills in all of `cell` but its family. Its extents, if any, go to `extents`.
+// Fills in all of `cell` but its family and `expires`. Its extents, if any, go to `extents`.
 void Describe(const FileSet& files, const Entry& put, std::vector<Extent>& extents, ScannedCell& cell);
 
 // The reads of one region at one point. All that it is given must outlive it, and the readers that it opens.

@@ -57,6 +57,8 @@ void TableSchema::RemoveFamily(std::string_view family) {
 }
 
 void TableSchema::Truncate() {
+  info.changed = since;
+  info.attributes.mtime_ns.reset();
   rows.id = NewFamilyId();
   for (FamilyLayout& layout : layouts) {
     layout.id = NewFamilyId();

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "store/model/error.h"
+#include "store/model/scanned_columns.h"
 
 namespace cellfs {
 namespace {
@@ -71,8 +72,9 @@ class View final : public TableView {
     size_t count = 0;
     const auto scanner = Scan(spec);
     for (uint64_t rows = 1; possible != count && scanner->NextRow(); ++rows) {
-      while (const ScannedCell* cell = scanner->NextCell()) count += Insert(met, cell->family, cell->qualifier) ? 1 : 0;
-      if (count > most) throw Error(Fault::kTooLarge, "the rows have more than {} different columns", most);
+      while (const ScannedCell* cell = scanner->NextCell()) {
+        if (Insert(met, cell->family, cell->qualifier) && ++count > most) throw TooManyColumns(most);
+      }
       if (rows == kRowsBeforeAsking) possible = CountStoredColumns();
     }
     std::vector<Column> columns;

@@ -16,7 +16,10 @@ bool ChangedAfter(const TableState& table, Timestamp time) {
   const auto has_later_cells = [time](const auto& region) {
     return !region->memstores.empty() || region->record->clock_floor > time;
   };
-  return table.schema().since > time || std::ranges::any_of(table.regions, has_later_cells) ||
+  // Upkeep gives the root a new schema when it forgets a dropped table.
+  const TableSchema& schema = table.schema();
+  const Timestamp changed = schema.info.id == EntryOf(kRootNamespace) ? schema.info.changed : schema.since;
+  return changed > time || std::ranges::any_of(table.regions, has_later_cells) ||
          std::ranges::any_of(table.snapshots, [time](const auto& snapshot) { return snapshot.second->taken > time; });
 }
 

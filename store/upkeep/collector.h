@@ -8,7 +8,7 @@
 
 namespace cellfs {
 
-// The only code that deletes files and logs.
+// Deletes the files and logs that an open store no longer needs.
 class Collector {
  public:
   Collector(Core& core, Root root, std::shared_ptr<StoreFile> meta_file, FileSizes old_logs);

@@ -16,6 +16,20 @@ std::unique_ptr<Cursor> OpenInputs(std::span<const FileRef> files, const std::at
   return Merge(std::move(sources));
 }
 
+Rewritten RewriteFiles(Core& core, const StoreRewrite& job, std::span<const FileRef> inputs,
+                       const std::atomic<bool>& stopped) {
+  try {
+    return job.Run(core, *OpenInputs(inputs, stopped));
+  } catch (const Error& error) {
+    // A pack keeps no note of its damage, and without one this would be tried again at once.
+    const auto is_damaged = [](const FileRef& it) { return it.file->damaged(); };
+    if (error.fault() == Fault::kIo && job.vacate && std::ranges::none_of(inputs, is_damaged)) {
+      inputs.back().file->NoteDamage();
+    }
+    throw;
+  }
+}
+
 }  // namespace
 
 void Compactor::Compact(const std::shared_ptr<Table>& table, const Planner& plan) {
@@ -60,7 +74,7 @@ bool Compactor::CompactStore(const std::shared_ptr<Table>& table, const RegionRe
   const FamilyLayout* layout = schema.FindLayout(family);
   if (!store || store->files.empty() || !layout || schema.dropped) return false;
 
-  const Plan chosen = plan({*state, region, *store, *layout});
+  const Plan chosen = plan({*store, *layout});
   const auto inputs = std::span(store->files).first(sweep ? Compactable(*store).size() : chosen.files);
   if (inputs.empty()) return false;
   StoreRewrite job{.table = table->id(),
@@ -81,7 +95,7 @@ bool Compactor::CompactStore(const std::shared_ptr<Table>& table, const RegionRe
     };
   }
 
-  const Rewritten output = job.Run(core_, *OpenInputs(inputs, stopped_));
+  const Rewritten output = RewriteFiles(core_, job, inputs, stopped_);
   std::vector<std::shared_ptr<StoreFile>> files;
   output.AppendFiles(files);
   core_.MakeDurable(files);

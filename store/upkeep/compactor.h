@@ -15,8 +15,6 @@ class Compactor {
  public:
   // A family's files in one region, as they are when its turn comes.
   struct Subject {
-    const TableState& state;
-    const Region& region;
     const Store& store;
     const FamilyLayout& layout;
   };

@@ -69,6 +69,7 @@ void History::CloseWindow(const std::shared_ptr<Table>& table, Timestamp time) {
 }
 
 Timestamp History::Expire() {
+  const std::lock_guard lock(mutex_);
   const Timestamp now = core_.clock().Peek();
   const Duration catalog_window = CatalogWindow();
   Timestamp next = kEndOfTime;
@@ -83,6 +84,7 @@ Timestamp History::Expire() {
 }
 
 bool History::GiveWay(uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
   std::map<Timestamp, uint64_t> bytes_by_time;
   const auto tables = core_.AllTables();
   for (const auto& [table, state] : tables) {

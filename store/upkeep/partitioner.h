@@ -10,7 +10,7 @@
 namespace cellfs {
 
 // Splits and merges regions. Neither copies data or blocks a reader: the new regions name the old files.
-// Writers to the table wait only while the last of the MemStore is flushed.
+// Writers to the table wait for a merge's whole flush, and for the last part of a split's.
 class Partitioner {
  public:
   Partitioner(Core& core, Flusher& flusher) : core_(core), flusher_(flusher) {}

@@ -151,7 +151,9 @@ void SpaceGuard::CompactGarbage() {
         try {
           compactor_.CompactRegion(table, start, plan);
         } catch (const Error& error) {
-          if (error.fault() != Fault::kNoSpace && error.fault() != Fault::kStale) throw;
+          // Damage in one region must not keep the others from giving room.
+          if (error.fault() != Fault::kNoSpace && error.fault() != Fault::kStale && error.fault() != Fault::kIo) throw;
+          core_.log().ThrowIfFailed();
         }
         collector_.DeleteGarbage();
       }

@@ -4,7 +4,7 @@
 
 namespace cellfs {
 
-// Passes every call on, so that a test need override only those that it changes.
+// Passes every call but traits on, so that a test need override only those that it changes.
 class ForwardingDatabase : public Database {
  public:
   explicit ForwardingDatabase(Database& inner) : inner_(inner) {}
@@ -59,6 +59,9 @@ class ForwardingDatabase : public Database {
     return inner_.BeginImport(id, attributes);
   }
   void CheckRoom(uint64_t bytes) override { inner_.CheckRoom(bytes); }
+  void CheckPut(const CellAddress& cell, std::optional<Timestamp> timestamp) override {
+    inner_.CheckPut(cell, timestamp);
+  }
   void Sync() override { inner_.Sync(); }
   MutationResult MoveCell(const CellAddress& from, const CellAddress& to, IfExists if_exists,
                           std::vector<Operation> first) override {

@@ -1,4 +1,4 @@
-cellfs_add_test(hbase_tests spool_test.cc)
+cellfs_add_test(hbase_tests spool_test.cc version_test.cc)
 target_link_libraries(hbase_tests PRIVATE cellfs_hbase)
 
 # test_histories.py runs it against a real HBase.

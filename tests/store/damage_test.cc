@@ -75,8 +75,19 @@ TEST_F(DamagedLog, AShortOrMissingOneIsReportedOnceAnotherFollows) {
 TEST_F(DamagedLog, ANewerFormatIsRefusedUntouched) {
   std::string root = store.disk().Contents().at("ROOT");
   root[8] = kFormatVersion + 1;
-  store.disk().Overwrite("ROOT", root);
+  Encoder newer;
+  newer.Raw(root.substr(0, root.size() - sizeof(uint64_t)));
+  newer.Fixed(Checksum(newer.view(), 0));
+  store.disk().Overwrite("ROOT", std::string(newer.view()));
   ExpectRefusedUntouched(Fault::kNotSupported, fmt::format("format version {}", kFormatVersion + 1));
+}
+
+TEST_F(DamagedLog, ADamagedVersionIsNoNewerFormat) {
+  std::string root = store.disk().Contents().at("ROOT");
+  root[8] = kFormatVersion + 1;
+  store.disk().Overwrite("ROOT", root);
+  store.Open();
+  EXPECT_THAT(table.Rows(), ElementsAre("first", "second", "third"));
 }
 
 TEST_F(DamagedLog, AStoreWithoutItsRootIsNotTakenForANewOne) {
@@ -92,6 +103,32 @@ std::optional<std::string> Answer(const TestTable& table, const std::string& row
     if (error.fault() != Fault::kIo) throw;
     return "EIO";
   }
+}
+
+// Far enough for its blocks to be unwrapped ahead of it, by another thread.
+TEST(Concurrency, ALongScanGivesEveryRowBeforeADamagedBlockAndThenEio) {
+  constexpr size_t kRows = 1500;
+  constexpr size_t kDamaged = 1200;
+  constexpr size_t kValueSize = 200;
+  EngineOptions options{.reserve_bytes = 0, .blocks = {.size = 128, .blocks_per_partition = 16}, .background = false};
+  TestStore store(std::move(options));
+  TestTable table(store, "t", {.compression = Compression::kNone});
+  for (size_t row = 0; row < kRows; ++row) table.Set(fmt::format("{:04}", row), Noise(kValueSize, row));
+  store->Flush(table.id());
+  size_t rows = 0;
+  const auto scan = [&] {
+    rows = 0;
+    for (const auto scanner = store->Read(table.id())->Scan({}); scanner->NextRow(); ++rows) {
+      ASSERT_EQ(scanner->NextCell()->value.tail, Noise(kValueSize, rows));
+    }
+  };
+  scan();
+  EXPECT_EQ(rows, kRows);
+  store.Close();
+  const std::string name = Damage(store.disk(), Noise(kValueSize, kDamaged), ".cells");
+  store.Open();
+  EXPECT_THAT(scan, FailsWith(Fault::kIo, name));
+  EXPECT_THAT(rows, testing::AllOf(testing::Ge(kDamaged - 2), testing::Le(kDamaged)));
 }
 
 TEST(DamagedFile, AFlippedBitAnywhereGivesTheRightBytesOrEio) {
@@ -188,6 +225,27 @@ TEST(PassingReadError, KeepsAFileOutOfCompactionOnlyForAWhile) {
   };
   const uint64_t files = files_after(std::chrono::seconds(30));
   EXPECT_EQ(files_after(std::chrono::seconds(31)), files - 1);
+}
+
+TEST(DamagedPack, IsNotCompactedAgainAtOnce) {
+  TestStore store({.background = false});
+  TestTable table(store);
+  table.SetRewind(Duration::zero());
+  constexpr int kRows = 40;
+  for (int row = 0; row < kRows; ++row) table.Set(std::to_string(row), Noise(2 * kMaxInlineSize, row));
+  for (int row = 1; row < kRows; ++row) table.Apply(std::to_string(row), {DeleteRow{}});
+  store->Flush(table.id());
+  const std::string pack = Damage(store.disk(), Noise(100, 0), ".pack");
+  EXPECT_THAT([&] { store->Compact(table.id()); }, FailsWith(Fault::kIo, pack));
+  int reads = 0;
+  store.disk().Watch([&](Call call, const std::string& name) {
+    reads += call == Call::kRead && name == pack ? 1 : 0;
+    return true;
+  });
+  store.Wait(std::chrono::seconds(30));
+  store->Maintain();
+  store.disk().Watch({});
+  EXPECT_EQ(reads, 0);
 }
 
 TEST(FailedSync, IsNeverReportedAsSuccessAfterwards) {

@@ -75,5 +75,26 @@ INSTANTIATE_TEST_SUITE_P(, LargeImportConcurrency,
                                          Input{"FewRowsSpilled", 1 << 20, "row", 20, 2'000}),
                          [](const auto& it) { return it.param.name; });
 
+TEST(LargeImport, KeepsTheModeOfACellThatWasReplacedWhileItsFilesWereWritten) {
+  TestStore store({.logged_import_bytes = 0, .background = false});
+  TestTable table(store);
+  table.Set("r", "public");
+  const auto import = store->BeginImport(table.id(), {});
+  import->BeginRecord("r");
+  import->Add({import->UseFamily({"f"}), "q", {.tail = "imported"}});
+  bool replaced = false;
+  store.disk().Watch([&](SimulatedDisk::Call call, const std::string& name) {
+    if (call == SimulatedDisk::Call::kCreate && name.ends_with(".cells") && !std::exchange(replaced, true)) {
+      table.Apply("r", {Put{.column = TheColumn(), .attributes = {.mode = 0600}, .replace_attributes = true}});
+    }
+    return true;
+  });
+  import->Commit();
+  store.disk().Watch({});
+  const Version newest = table.Versions("r").at(0);
+  EXPECT_EQ(newest.value.tail, "imported");
+  EXPECT_EQ(newest.attributes.mode, 0600);
+}
+
 }  // namespace
 }  // namespace cellfs

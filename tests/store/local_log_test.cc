@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "store/io/local_disk.h"
+#include "store/model/error.h"
 #include "tests/store/test_store.h"
 
 namespace cellfs {
@@ -16,7 +17,8 @@ class LocalLog : public testing::Test {
  protected:
   static std::filesystem::path NewFolder() {
     std::string name = testing::TempDir() + "cellfs-XXXXXX";
-    return mkdtemp(name.data());
+    if (!mkdtemp(name.data())) throw Error::FromErrno("create", name);
+    return name;
   }
 
   void TearDown() override { std::filesystem::remove_all(folder); }

@@ -67,7 +67,7 @@ TEST_P(MemStoreOfShape, FindsWhatASortedListDoes) {
   }
 }
 
-TEST_P(MemStoreOfShape, ShowsAReaderAllThatWasAddedBeforeItLooked) {
+TEST_P(MemStoreOfShape, ShowsAConcurrentReaderAllThatWasAddedBeforeItLooked) {
   std::vector<OwnedKey> keys(20'000);
   std::ranges::generate(keys, [this, commit = 0]() mutable { return AnyKey(++commit); });
   Add(store, keys.front());

@@ -68,9 +68,8 @@ class RowEditor {
     std::string value = put.value.view().ReadAll();
     Cell cell{.ttl = put.ttl, .attributes = put.attributes};
     std::optional<Timestamp> timestamp = put.timestamp;
-    if (versions.empty()) {
-      Touch(put.column.family);
-    } else {
+    if (versions.empty() || put.replace_attributes) Touch(put.column.family);
+    if (!versions.empty()) {
       const auto& [newest_timestamp, newest] = *versions.rbegin();
       if (put.append) value.insert(0, *newest.value);
       if (!timestamp && put.amends == newest_timestamp) timestamp = newest_timestamp;

@@ -81,7 +81,7 @@ TEST_F(DamagedStore, CheckFindsAFlippedBitAnywhere) {
         ASSERT_THAT(Faults(store.disk()), AllOf(testing::Not(IsEmpty()), testing::Each(HasSubstr(name))))
             << "at byte " << offset;
       } catch (const Error& error) {
-        ASSERT_THAT(error.what(), testing::AnyOf(HasSubstr(name), HasSubstr("format version")));
+        ASSERT_THAT(error.what(), HasSubstr(name));
       }
     }
     store.disk().Overwrite(name, bytes);

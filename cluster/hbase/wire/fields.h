@@ -62,8 +62,8 @@ struct FamilySchema { enum : uint8_t { kName = 1, kAttribute = 2, kConfiguration
 struct TableRequest { enum : uint8_t { kTable = 1, kFamily = 2 }; };  // To add, change or delete a family.
 struct DescriptorsRequest { enum : uint8_t { kTable = 1, kSystemTables = 3 }; };
 struct SplitRequest { enum : uint8_t { kRegion = 1, kRow = 2 }; };
-struct CompactRequest { enum : uint8_t { kRegion = 1, kMajor = 2 }; };
-struct RegionInfoRequest { enum : uint8_t { kRegion = 1, kCompaction = 2, kMiddle = 3 }; };
+struct CompactRequest { enum : uint8_t { kMajor = 2 }; };
+struct RegionInfoRequest { enum : uint8_t { kCompaction = 2, kMiddle = 3 }; };
 struct RegionInfoResponse { enum : uint8_t { kCompaction = 2, kSplittable = 4, kMiddle = 6 }; };
 struct RegionLoad { enum : uint8_t { kRegion = 1, kFiles = 3, kMegabytes = 5 }; };
 struct ProcedureResult { enum : uint8_t { kState = 1, kException = 5 }; };
