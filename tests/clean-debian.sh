@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Tries the last commit on a clean Debian, which debootstrap makes in the directory ROOT unless it is there. Needs root.
+# Tries the last commit on a clean Debian, which debootstrap makes in the directory ROOT unless it is there. Needs root,
+# debootstrap and git.
 # usage: clean-debian.sh bookworm|trixie ROOT [PYTEST_ARGUMENT...]   clones, builds and tests, then tries the package
 #        clean-debian.sh bookworm|trixie ROOT PACKAGE.deb            only installs that package, and runs the README's tour
 set -euo pipefail
 
 if (($# < 2)); then
-  sed -n 's/^# //; 3,4p' "$0" >&2
+  sed -n 's/^# //; 4,5p' "$0" >&2
   exit 2
 fi
 suite=$1
@@ -34,6 +35,7 @@ if [[ ${1:-} == *.deb ]]; then
   cp "$1" "$root/tmp/cellfs.deb"
 else
   inside tests/run.sh --strict "$@"
+  rm -f "$root"/cellfs/build/cellfs_*.deb
   inside cmake --build build --target package
   cp "$root"/cellfs/build/cellfs_*.deb "$root/tmp/cellfs.deb"
 fi

@@ -17,7 +17,7 @@ selection=()
 launcher=()
 targets=()
 packages=(build test zookeeper)
-unit_tests=(--label-exclude "hdfs|hbase")
+unit_tests=(--label-exclude hdfs)
 suites=("tests/e2e --store=embedded" "tests/e2e --store=cluster")
 chaos=false
 
@@ -49,12 +49,11 @@ case ${1:-} in
     unit_tests=(--label-regex hdfs)
     # Each test of faults or access would start four JVMs. On HDFS, tests/chaos stands in for them.
     suites=("tests/e2e --store=hdfs --ignore-glob=*/test_cluster_[af]*")
-    selection=(-m 'not heavy')
     (($# > 1)) || chaos=true
     shift
     ;;
   --hbase)
-    unit_tests=(--label-regex hbase --no-tests=ignore)
+    unit_tests=(--tests-regex hbase_tests)
     suites=(tests/hbase)
     shift
     ;;
@@ -75,9 +74,11 @@ cmake --build "$build" --parallel "$(nproc)" "${targets[@]}"
 # The end-to-end tests mount file systems and act as other users.
 ((EUID == 0)) || launcher=(sudo "${launcher[@]}")
 launcher+=(env CELLFS="$build/cellfs")
+empty=0
 for suite in "${suites[@]}"; do
   read -ra arguments <<<"$suite"
   # Status 5 means that the caller's selection has left nothing of this suite.
-  "${launcher[@]}" /usr/bin/python3 -B -m pytest "${arguments[@]}" "${selection[@]}" "$@" || (($? == 5 && $# > 0))
+  "${launcher[@]}" /usr/bin/python3 -B -m pytest "${arguments[@]}" "${selection[@]}" "$@" ||
+    (($? == 5 && ++empty < ${#suites[@]}))
 done
 if $chaos; then "${launcher[@]}" tests/chaos/run.py; fi

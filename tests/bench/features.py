@@ -18,15 +18,10 @@ from pathlib import Path
 
 from records_bench import write_csv
 from report import number, table
-from systems import add_place_options, cellfs_command, fresh_system, output, timed
+from systems import add_place_options, cellfs_command, expect, fresh_system, output, timed
 
 REPEATS = 200
 EXPORTS = {"@rows.csv": "csv", "@rows.tsv": "tsv", "@rows.jsonl": "jsonl", "@cells.jsonl": "jsonl"}
-
-
-def expect(found, wanted):
-    if found != wanted:
-        raise RuntimeError(f"found {found!r} instead of {wanted!r}")
 
 
 def digest(path):

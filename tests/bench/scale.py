@@ -8,16 +8,11 @@ import random
 import resource
 import statistics
 
-from systems import add_place_options, cellfs_command, drop_caches, fresh_system, timed
+from systems import add_place_options, cellfs_command, drop_caches, expect, fresh_system, timed
 
 MIB = 1 << 20
 CASES = ["listing", "wide_row", "large_value", "appends", "removal", "big_store", "regions", "tables", "history",
          "snapshot"]
-
-
-def expect(found, wanted):
-    if found != wanted:
-        raise RuntimeError(f"found {found!r:.200} instead of {wanted!r:.200}")
 
 
 class Cases:

@@ -17,6 +17,11 @@ def output(*command, cwd=None):
     return subprocess.run(command, cwd=cwd, check=True, text=True, stdout=subprocess.PIPE, timeout=TIMEOUT).stdout
 
 
+def expect(found, wanted):
+    if found != wanted:
+        raise RuntimeError(f"found {found!r:.200} instead of {wanted!r:.200}")
+
+
 def timed(action, *arguments):
     """The seconds that a call takes."""
     start = time.perf_counter()

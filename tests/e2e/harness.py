@@ -59,7 +59,7 @@ class Job:
             self._stderr.seek(0)
             result = subprocess.CompletedProcess(
                 self.script, self._process.returncode, decode(self._stdout.read()), decode(self._stderr.read()))
-        assert not SANITIZER_REPORT.search(result.stderr), result.stderr
+        assert not SANITIZER_REPORT.search(result.stdout + result.stderr), result.stdout + result.stderr
         return result
 
     def succeed(self, timeout=TIMEOUT):
@@ -247,6 +247,14 @@ def mounts_below(folder):
     points = [line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()]
     points = [Path(re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), point)) for point in points]
     return [point for point in reversed(points) if folder in point.parents]
+
+
+def together(mounts, count, script):
+    """Runs a script in `count` processes, which take the mounts in turn, and gives their outputs. $me numbers them."""
+    jobs = [mounts[number % len(mounts)].start(f"me={number}; {script}") for number in range(count)]
+    results = [job.finish() for job in jobs]
+    assert [result.stderr for result in results if result.returncode != 0] == []
+    return [result.stdout for result in results]
 
 
 def wait_until(condition, what, timeout=60):

@@ -70,6 +70,6 @@ def test_a_backup_that_was_written_to_is_never_mixed_with_its_source(fs, shell, 
         store.ctl("t", "flush")
     shell.fails("cellfs backup mnt copy")
     copy.unmount()
-    replaced = shell.run("cellfs backup mnt copy").returncode == 0
+    assert "written to" in shell.fails("cellfs backup mnt copy")
     shell.sh("cellfs check copy")
-    assert copy.mount().values("t") == {"r": "source" if replaced else "copy's"}
+    assert copy.mount().values("t") == {"r": "copy's"}

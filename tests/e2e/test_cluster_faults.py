@@ -150,9 +150,10 @@ def test_reads_and_writes_go_on_without_a_master(cluster, work, mount):
     work.check()
 
 
-@pytest.mark.parametrize("command", ["truncate", "drop-family f"])
+@pytest.mark.parametrize("command", ["truncate", "drop-family f", "restore {empty}"])
 def test_a_command_that_dies_with_its_master_erases_no_later_write(cluster, work, command):
     fs, master = work.fs, cluster.leader()
+    command = command.format(empty=min(map(int, fs.lines("ls t/a/f/same@"))) - 1)
     with (fs.default / "t/@ctl").open("wb", buffering=0) as ctl, ThreadPoolExecutor() as pool, work.holder("j").paused():
         # By then the master waits for its report, and tells it nothing new.
         time.sleep(0.5)
@@ -251,7 +252,9 @@ def test_the_past_stays_as_it_was_read_when_rows_move_to_a_slower_clock(new_clus
 @pytest.mark.parametrize("how", ["kill", "paused"])
 def test_with_the_cluster_gone_calls_time_out_and_can_be_interrupted(cluster, mount, shell, how):
     hasty, patient = mount("timeout=2s", store=cluster), mount("timeout=600s", store=cluster)
-    cell = hasty.put("t/r/f/q", "x")
+    patient.put("t/r/f/q", "x")
+    cell = hasty.default / "t/r/f/q"
+    assert cell.read_text() == "x"
     with contextlib.ExitStack() as gone:
         for member in list(cluster.members):
             gone.enter_context(getattr(member, how)() or contextlib.nullcontext())

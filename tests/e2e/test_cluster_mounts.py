@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from harness import describe
+from harness import describe, together
 
 pytestmark = pytest.mark.concurrent
 
@@ -15,14 +15,6 @@ def pair(cluster, mount):
     one, other = mount(store=cluster), mount(store=cluster)
     one.spread("t", ["h", "p"])
     return one, other
-
-
-def on_both(pair, count, script):
-    """Runs a script in `count` processes, which alternate between the mounts. Each has its number in $me."""
-    jobs = [pair[number % 2].start(f"me={number}; {script}") for number in range(count)]
-    results = [job.finish() for job in jobs]
-    assert [result.stderr for result in results if result.returncode != 0] == []
-    return [result.stdout for result in results]
 
 
 def test_an_open_sees_every_earlier_close_on_the_other_mount(pair):
@@ -58,14 +50,14 @@ def test_the_other_mount_sees_no_write_that_is_under_way(pair):
 
 def test_of_exclusive_creators_on_both_mounts_one_wins(pair):
     pair[0].sh("mkdir -p t/j/f")
-    wins = on_both(pair, 6, """set -o noclobber
+    wins = together(pair, 6, """set -o noclobber
                                for name in $(seq 100); do if echo $me > t/j/f/$name; then echo $name; fi; done""")
     winners = sorted((int(name), f"{me}\n") for me, names in enumerate(wins) for name in names.split())
     assert winners == [(name, (pair[1].default / f"t/j/f/{name}").read_text()) for name in range(1, 101)]
 
 
 def test_of_those_who_make_one_directory_one_wins(pair):
-    wins = on_both(pair, 4, "for name in {,t/}{a..z}x; do if mkdir $name 2> /dev/null; then echo $name; fi; done")
+    wins = together(pair, 4, "for name in {,t/}{a..z}x; do if mkdir $name 2> /dev/null; then echo $name; fi; done")
     made = "".join(wins).split()
     assert len(made) == len(set(made)) == 52
 
@@ -76,7 +68,7 @@ def test_of_those_who_make_one_directory_one_wins(pair):
 ], ids=["an open a line", "one open each"])
 def test_appends_from_both_mounts_are_neither_lost_nor_torn(pair, script):
     pair[0].sh("mkdir -p t/j/f")
-    on_both(pair, 6, script)
+    together(pair, 6, script)
     for fs in pair:
         by_writer = sorted(fs.lines("cat t/j/f/log"), key=lambda line: int(line.split()[0]))
         assert by_writer == [f"{writer} {number}" for writer in range(6) for number in range(1, 101)]
@@ -84,7 +76,7 @@ def test_appends_from_both_mounts_are_neither_lost_nor_torn(pair, script):
 
 def test_a_counter_gives_each_number_once(pair):
     pair[0].sh("mkdir t/@families/f")
-    outputs = on_both(pair, 6, """exec 3<> t/@mutate
+    outputs = together(pair, 6, """exec 3<> t/@mutate
         for i in $(seq 100); do echo '{"row":"z","add":{"f:n":1}}' >&3; read -r result <&3; echo "$result"; done""")
     assert sorted(json.loads(line)["values"]["f:n"] for line in "".join(outputs).splitlines()) == list(range(1, 601))
     assert [int(fs.sh("cat t/z/f/n")) for fs in pair] == [600, 600]

@@ -2,15 +2,9 @@
 
 import pytest
 
+from harness import together
+
 pytestmark = pytest.mark.concurrent
-
-
-def together(fs, count, script):
-    """Runs a script in `count` processes, each with its number in $me, and gives their outputs."""
-    jobs = [fs.start(f"me={number}; {script}") for number in range(count)]
-    results = [job.finish() for job in jobs]
-    assert [result.stderr for result in results if result.returncode != 0] == []
-    return [result.stdout for result in results]
 
 
 @pytest.mark.parametrize("script", [
@@ -20,7 +14,7 @@ def together(fs, count, script):
 def test_appends_are_neither_lost_nor_torn(fs, script):
     pad = "x" * 90
     fs.sh("mkdir -p t/r/f")
-    together(fs, 16, f"pad={pad}; {script}")
+    together([fs], 16, f"pad={pad}; {script}")
     fs.kill()
     lines = fs.mount().lines("cat t/r/f/log")
     by_writer = sorted(lines, key=lambda line: int(line.split()[0]))
@@ -29,7 +23,7 @@ def test_appends_are_neither_lost_nor_torn(fs, script):
 
 def test_of_sixteen_exclusive_creators_one_wins(fs):
     fs.sh("mkdir -p t/r/f")
-    wins = together(fs, 16, """set -o noclobber
+    wins = together([fs], 16, """set -o noclobber
                                for name in $(seq 100); do if echo $me > t/r/f/$name; then echo $name; fi; done""")
     winners = sorted((int(name), f"{me}\n") for me, names in enumerate(wins) for name in names.split())
     assert winners == [(name, (fs.default / f"t/r/f/{name}").read_text()) for name in range(1, 101)]
@@ -37,7 +31,7 @@ def test_of_sixteen_exclusive_creators_one_wins(fs):
 
 def test_a_reader_always_finds_a_whole_file_while_it_is_replaced(fs):
     fs.put("t/r/f/q", "0 0\n")
-    outputs = together(fs, 4, """for i in $(seq 150); do
+    outputs = together([fs], 4, """for i in $(seq 150); do
                                    if ((me < 2)); then echo "$i $i" > t/r/f/tmp$me; mv t/r/f/tmp$me t/r/f/q
                                    else read -r a b < t/r/f/q; echo $((a - b)); fi
                                  done""")
@@ -47,7 +41,7 @@ def test_a_reader_always_finds_a_whole_file_while_it_is_replaced(fs):
 def test_flushes_splits_and_merges_change_no_answer_under_load(mount):
     fs = mount("memory=16M")
     fs.load("t", {f"{row:03}": "0\n" for row in range(400)}, spread=False)
-    together(fs, 6, """case $me in
+    together([fs], 6, """case $me in
         [0-3]) for round in 1 2 3; do for row in $(seq -w $me 4 399); do
                  read -r old < t/$row/f/q; echo $((old + 1)) > t/$row/f/q
                done; done;;
@@ -64,7 +58,7 @@ def test_flushes_splits_and_merges_change_no_answer_under_load(mount):
 @pytest.mark.one_server
 def test_trees_are_made_renamed_and_removed_side_by_side(fs):
     fs.sh("mkdir shared")
-    together(fs, 6, """for i in $(seq 15); do
+    together([fs], 6, """for i in $(seq 15); do
                          mkdir -p own$me/r/f && echo $i > own$me/r/f/q
                          mv own$me/r shared/$me-$i && rmdir own$me
                          if ((i % 3)); then rm -r shared/$me-$i; fi

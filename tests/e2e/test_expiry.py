@@ -64,7 +64,7 @@ def test_a_longer_ttl_revives_nothing(fs):
 @pytest.mark.unused_store
 def test_the_space_of_expired_cells_comes_back_without_a_command(fs):
     generator = random.Random(1)
-    fs.sh("mkdir -p t/@families/f && echo 0 > t/@settings/rewind && echo 3s > t/@families/f/ttl")
+    fs.sh("mkdir -p t/@families/f && echo 0 > t/@settings/rewind && echo 8s > t/@families/f/ttl")
     fs.load("t", {str(row): generator.randbytes(2000).hex() for row in range(1000)})
     fs.put("t/large/f/q", generator.randbytes(2_000_000))
     fs.ctl("t", "flush")

@@ -97,6 +97,7 @@ def test_an_open_export_keeps_its_view(big):
         assert start + export.read() == before
 
 
+@pytest.mark.concurrent
 def test_exports_are_consistent_while_writers_run(big):
     writer = big.start("""for ((round = 1; ; ++round)); do
                             echo $round > t/00000/f/q; echo $round > t/19999/f/q; done""")
@@ -118,3 +119,16 @@ def test_a_very_wide_row_needs_json_lines(fs):
         (fs.default / "t/@rows.csv").read_bytes()
     assert "@rows.jsonl" in fs.errors()
     assert fs.records("t/@rows.jsonl") == [record]
+
+
+@pytest.mark.parametrize("selection, step", [("@limit=3", 1), ("@reverse/@limit=3", -1)])
+def test_a_limit_opens_only_its_rows_in_any_order_and_follows_changes(fs, selection, step):
+    rows = list("abcde")[::step]
+    fs.load("t", {row: row for row in rows[1:]})
+
+    def opened():
+        return {row for row in [rows[2], rows[4], *rows] if (fs.default / "t" / selection / row).exists()}
+
+    assert opened() == set(rows[1:4])
+    fs.put(f"t/{rows[0]}/f/q", "first")
+    wait_until(lambda: opened() == set(rows[:3]), "the new row pushes the last one out")

@@ -1,6 +1,8 @@
 """A store on a real, small file system that fills up."""
 
+import contextlib
 import errno
+import os
 import random
 
 import pytest
@@ -53,6 +55,38 @@ def test_when_another_program_fills_the_disk(small, shell, size):
     wait_until(lambda: can_write(small, size), "writes resume")
     small.unmount()
     shell.sh("cellfs check disk/store")
+
+
+def overflow(descriptor):
+    write_until_full(lambda number: os.write(descriptor, value(number, 1 << 20)))
+
+
+def test_cutting_a_cell_after_a_failed_write_leaves_the_old_value_whole(small):
+    cell = small.put("t/r/f/q", "the old value")
+    descriptor = os.open(cell, os.O_WRONLY)
+    overflow(descriptor)
+    with refused(errno.ENOSPC):
+        os.ftruncate(descriptor, 3)
+    with refused(errno.ENOSPC):
+        os.close(descriptor)
+    assert cell.read_text() == "the old value"
+
+
+@pytest.mark.parametrize("how", ["closed", "synced"])
+def test_a_failed_write_takes_back_nothing_that_another_open_has_stored(small, how):
+    cell = small.put("t/r/f/q", "....")
+    failing = os.open(cell, os.O_WRONLY)
+    with cell.open("r+b", buffering=0) as other:
+        if how == "closed":
+            os.pwrite(other.fileno(), b"B", 1)
+        os.write(failing, b"A")
+        os.close(os.dup(failing))
+        if how == "synced":
+            os.fsync(other.fileno())
+    overflow(failing)
+    with contextlib.suppress(OSError):
+        os.close(failing)
+    assert cell.read_text() == {"closed": "AB..", "synced": "A..."}[how]
 
 
 @pytest.mark.parametrize("size", [30_000, 1_000_000])

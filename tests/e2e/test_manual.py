@@ -15,6 +15,7 @@ COMPLETIONS = REPOSITORY / "mount-scripts/completions"
 LONG_OPTION = r"(?<![\w-])--[a-z][a-z-]*"
 RECIPES = re.findall(r"^## ([^\n]+)\n(?:(?!^## ).)*?^```sh\n(.*?)^```",
                      (REPOSITORY / "docs/recipes.md").read_text(), re.M | re.S)
+assert RECIPES
 
 
 def help_of(*command):

@@ -20,6 +20,14 @@ def test_a_mount_in_the_background_takes_relative_paths_and_keeps_its_data(shell
     assert shell.sh("cat again/default/t/r/f/q && cellfs unmount again") == "kept\n"
 
 
+@pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
+def test_a_mount_in_the_background_needs_no_standard_streams(shell, closed):
+    shell.sh(f"cellfs mount store mnt {closed}; mkdir -p mnt/default/t/r/f; echo kept > mnt/default/t/r/f/q")
+    shell.fails("cellfs mount store second")
+    shell.sh("cellfs unmount mnt; cellfs mount store mnt")
+    assert shell.sh("cat mnt/default/t/r/f/q; cellfs unmount mnt") == "kept\n"
+
+
 def test_unmount_returns_only_when_the_store_can_be_mounted_again(shell):
     total = shell.sh("""for i in $(seq 10); do
                           cellfs mount store mnt > /dev/null
@@ -66,7 +74,7 @@ def test_a_store_of_a_newer_format_is_refused_untouched(fs, shell):
     fs.unmount()
     with (fs.store / "ROOT").open("r+b") as root:
         root.seek(len("cellfsR\0"))
-        root.write((999).to_bytes(4, "little"))
+        root.write((999).to_bytes(4, "little") + b"what a later format keeps here")
     before = describe(fs.store)
     assert "999" in shell.fails("cellfs mount store mnt")
     assert describe(fs.store) == before

@@ -15,6 +15,7 @@ def mutate(fs):
     return lambda **members: fs.put("t/@mutate", json.dumps({"row": "r", **members}) + "\n")
 
 
+@pytest.mark.concurrent
 def test_sixteen_workers_claim_each_job_once(fs, scratch):
     fs.load("jobs", {f"job{job}": "work" for job in range(1000)})
     fs.sh(f"""

@@ -39,7 +39,8 @@ def test_the_package_runs_the_tour_and_leaves_nothing_when_removed(shell, instal
         ls /usr/share/{man/man1/cellfs.1.gz,bash-completion/completions/cellfs,zsh/vendor-completions/_cellfs} >&2
         ls /usr/share/doc/cellfs/{copyright,docs/tree.md} >&2
         id -un cellfs
-        systemd-analyze verify --man=no cellfs@data.service cellfs-{master,regionserver}.service 2>&1 | grep cellfs || true
+        systemd-analyze verify --man=no cellfs@data.service cellfs-{master,regionserver}.service > verified 2>&1
+        grep cellfs verified || true
         dpkg --no-triggers --purge cellfs >&2
         find layers/usr -type f -o -type l""")
     assert shown[-3] == "Tokyo" and shown[-2].startswith("cellfs 0.") and shown[-1] == "cellfs"

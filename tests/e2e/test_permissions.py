@@ -40,6 +40,19 @@ def test_modes_are_enforced_on_a_second_user(shared):
     shared.fails("cat t/r/f/open", errno.EACCES, user=NOBODY)
 
 
+@pytest.mark.one_server
+@pytest.mark.parametrize("script", [
+    "echo mine > t/r/f/mine; mv -f t/r/f/mine t/r/f/secret",
+    """/usr/bin/python3 -c 'import os; os.rename("t/r/f/secret", "t/r/f/away"); open("t/r/f/secret", "w").close()'""",
+    "mkdir -p own/r/f; ! mv t/r/f/secret own/r/f/; ! mv t/r/f own/r/g; ! mv t/r own/s",
+], ids=["replaced", "made again", "moved"])
+def test_renaming_shows_nobody_a_cell_that_they_cannot_read(shared, script):
+    shared.sh("chmod 777 t t/r t/r/f")
+    shared.sh(script, user=NOBODY)
+    seen = shared.run("cat t/r/f/secret@/* own/@raw.jsonl", user=NOBODY).stdout
+    assert "private" not in seen and ("own" in script or "earlier" not in seen)
+
+
 def test_versions_need_the_present_permissions_of_their_cell(shared):
     oldest = shared.lines("ls t/r/f/open@")[0]
     reads = [f"cat t/r/f/open@{oldest}", f"cat t/r/f/open@/{oldest}"]

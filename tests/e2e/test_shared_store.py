@@ -258,7 +258,8 @@ def test_calls_take_few_round_trips(mock_twins, request):
     assert trips(lambda _: path.write_text("y")) == [1, 1]
     assert trips(lambda _: path.read_text()) == [1, 0]
     assert trips(lambda _: path.stat()) == [1, 0]
-    assert trips(lambda n: path.with_name(f"new{n}").unlink()) <= [1 + again, 1]
+    reads, writes = trips(lambda n: path.with_name(f"new{n}").unlink())
+    assert reads <= 1 + again and writes <= 1
 
 
 @pytest.mark.parametrize("fault, value", [("down", "1"), ("deaf", "12")])

@@ -168,3 +168,12 @@ def test_inode_numbers_are_distinct_and_stable(fs):
     fs.sh("echo new > t/a/f/p && mv t/a/f/q t/b/f/moved && mv t/b t/c && mv t u && mv u t")
     fs.remount()
     assert fs.lines(listing) == numbers
+
+
+def test_a_tables_mtime_follows_a_dated_import_and_a_truncation(fs):
+    fs.put("t/r/f/q", "x")
+    dump = fs.sh("cat t/@cells.jsonl; rm -r t/r")
+    for file, text in [("@import.jsonl", dump), ("@ctl", "truncate\n")]:
+        fs.sh("touch -d 2001-01-01 t")
+        (fs.default / "t" / file).write_text(text)
+        assert fs.lines("find t -maxdepth 0 -newermt 2002-01-01") == ["t"], file
