@@ -21,3 +21,5 @@ include(cmake/install.cmake)
 option(CELLFS_TESTS "Build the unit tests, which need GoogleTest" OFF)
 enable_testing()
 add_subdirectory(tests)
+
+cellfs_compile_by_folder(${PROJECT_SOURCE_DIR})

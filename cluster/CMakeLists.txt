@@ -14,11 +14,3 @@ file(GLOB cluster_sources CONFIGURE_DEPENDS rpc/*.cc protocol/*.cc replica/*.cc 
      regionserver/*.cc master/*.cc)
 add_library(cellfs_cluster ${cluster_sources})
 target_link_libraries(cellfs_cluster PUBLIC cellfs_net cellfs_root cellfs_zookeeper PRIVATE OpenSSL::SSL)
-
-# Most of the time for one of these files goes to the templates that it shares with its neighbours.
-set_target_properties(cellfs_cluster PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(source ${cluster_sources})
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME group)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-endforeach()

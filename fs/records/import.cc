@@ -11,6 +11,18 @@
 namespace cellfs {
 namespace {
 
+ReadOptions OptionsFor(const TableInfo& table, ImportFormat format) {
+  std::vector<std::string> families;
+  families.reserve(table.families.size());
+  for (const Family& family : table.families) families.push_back(family.name);
+  ReadOptions options{.format = TextFormat::kJsonLines, .family = DefaultFamily(families)};
+  if (format == ImportFormat::kCsv) options.format = TextFormat::kCsv;
+  if (format == ImportFormat::kTsv) options.format = TextFormat::kTsv;
+  return options;
+}
+
+}  // namespace
+
 // Collects records in the database's current batch.
 class BatchSink : public RecordSink {
  public:
@@ -98,18 +110,6 @@ class BatchSink : public RecordSink {
   const std::pair<const std::string, ImportFamily>* last_family_ = nullptr;
   std::optional<Draft> large_value_;
 };
-
-ReadOptions OptionsFor(const TableInfo& table, ImportFormat format) {
-  std::vector<std::string> families;
-  families.reserve(table.families.size());
-  for (const Family& family : table.families) families.push_back(family.name);
-  ReadOptions options{.format = TextFormat::kJsonLines, .family = DefaultFamily(families)};
-  if (format == ImportFormat::kCsv) options.format = TextFormat::kCsv;
-  if (format == ImportFormat::kTsv) options.format = TextFormat::kTsv;
-  return options;
-}
-
-}  // namespace
 
 struct Importer::State {
   BatchSink sink;

@@ -16,39 +16,6 @@ constexpr std::string_view kExample =
 constexpr auto kMembers =
     std::to_array<std::string_view>({"row", "if", "put", "delete", "add", "add64", "append", "ts", "ttl"});
 
-// Finds where an object ends, and looks at each byte once. The parser checks all else.
-class ObjectFramer {
- public:
-  // How many of these next bytes complete the object, if they do.
-  std::optional<size_t> Scan(std::string_view bytes) {
-    for (size_t at = 0; at < bytes.size(); ++at) {
-      const char byte = bytes[at];
-      if (in_string_) {
-        if (byte == '\n') throw Error(Fault::kInvalid, "bad JSON: a line ends inside a string");
-        in_string_ = escaped_ || byte != '"';
-        escaped_ = !escaped_ && byte == '\\';
-      } else if (depth_ == 0 && byte != '{') {
-        if (Trim({&byte, 1}).empty()) continue;
-        throw Error(Fault::kInvalid, "{} is not a JSON object", Quoted(Trim(bytes))).WithRemedy(std::string(kExample));
-      } else if (byte == '"') {
-        in_string_ = true;
-      } else if (byte == '{') {
-        ++depth_;
-      } else if (byte == '}' && --depth_ == 0) {
-        return at + 1;
-      }
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] bool in_object() const { return depth_ > 0; }
-
- private:
-  size_t depth_ = 0;
-  bool in_string_ = false;
-  bool escaped_ = false;
-};
-
 class MutationBuilder {
  public:
   MutationBuilder(std::span<const JsonItem> members, JsonParser& parser, const Attributes& for_new_cells)
@@ -125,6 +92,39 @@ class MutationBuilder {
 };
 
 }  // namespace
+
+// Finds where an object ends, and looks at each byte once. The parser checks all else.
+class ObjectFramer {
+ public:
+  // How many of these next bytes complete the object, if they do.
+  std::optional<size_t> Scan(std::string_view bytes) {
+    for (size_t at = 0; at < bytes.size(); ++at) {
+      const char byte = bytes[at];
+      if (in_string_) {
+        if (byte == '\n') throw Error(Fault::kInvalid, "bad JSON: a line ends inside a string");
+        in_string_ = escaped_ || byte != '"';
+        escaped_ = !escaped_ && byte == '\\';
+      } else if (depth_ == 0 && byte != '{') {
+        if (Trim({&byte, 1}).empty()) continue;
+        throw Error(Fault::kInvalid, "{} is not a JSON object", Quoted(Trim(bytes))).WithRemedy(std::string(kExample));
+      } else if (byte == '"') {
+        in_string_ = true;
+      } else if (byte == '{') {
+        ++depth_;
+      } else if (byte == '}' && --depth_ == 0) {
+        return at + 1;
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool in_object() const { return depth_ > 0; }
+
+ private:
+  size_t depth_ = 0;
+  bool in_string_ = false;
+  bool escaped_ = false;
+};
 
 struct MutationReader::State {
   Attributes for_new_cells;

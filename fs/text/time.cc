@@ -8,7 +8,7 @@
 namespace cellfs {
 namespace {
 
-constexpr int64_t kSecond = 1'000'000;
+constexpr int64_t kMicrosecondsInSecond = 1'000'000;
 constexpr int kFirstTmYear = 1900;
 
 // YYYY-MM-DD[THH:MM[:SS[.FRACTION]][Z|+HH[[:]MM]]]. strptime would let much else pass, and knows no fractions.
@@ -35,7 +35,7 @@ class IsoTimeParser {
     if (!rest_.empty()) Refuse();
     const int64_t seconds = SecondsOf(civil, zone);
     if (seconds < 0) throw Error(Fault::kInvalid, "the time {} is before 1970", Quoted(text_));
-    return (seconds * kSecond) + fraction;
+    return (seconds * kMicrosecondsInSecond) + fraction;
   }
 
  private:
@@ -64,8 +64,8 @@ class IsoTimeParser {
 
   int64_t Fraction() {
     int64_t microseconds = 0;
-    int64_t weight = kSecond;
-    while (weight == kSecond || (!rest_.empty() && IsDigit(rest_.front()))) {
+    int64_t weight = kMicrosecondsInSecond;
+    while (weight == kMicrosecondsInSecond || (!rest_.empty() && IsDigit(rest_.front()))) {
       weight /= 10;
       microseconds += Number(1) * weight;
     }
@@ -126,11 +126,11 @@ TimeSpec ParseTime(std::string_view text, Duration unit) {
 }
 
 std::string FormatTime(Timestamp timestamp) {
-  const std::time_t seconds = timestamp / kSecond;
+  const std::time_t seconds = timestamp / kMicrosecondsInSecond;
   std::tm civil{};
   gmtime_r(&seconds, &civil);
   return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}Z", civil.tm_year + kFirstTmYear, civil.tm_mon + 1,
-                     civil.tm_mday, civil.tm_hour, civil.tm_min, civil.tm_sec, timestamp % kSecond);
+                     civil.tm_mday, civil.tm_hour, civil.tm_min, civil.tm_sec, timestamp % kMicrosecondsInSecond);
 }
 
 }  // namespace cellfs

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view kMagic{"cellfsR\0", 8};
 
-void EachMember(auto& root, auto visit) {
+void EachRootMember(auto& root, auto visit) {
   visit(root.store_id);
   visit(root.copied_at);
   visit(root.meta_file);
@@ -25,7 +25,7 @@ std::string Root::Encode() const {
   Encoder out;
   out.Raw(kMagic);
   out.Fixed(kFormatVersion);
-  EachMember(*this, [&](auto member) { out.Varint(static_cast<uint64_t>(member)); });
+  EachRootMember(*this, [&](auto member) { out.Varint(static_cast<uint64_t>(member)); });
   out.Fixed(Checksum(out.view(), 0));
   return std::string(out.view());
 }
@@ -44,7 +44,7 @@ Root Root::Decode(std::string_view bytes) {
   if (!holds) CheckFormatVersion(version, "the store");
   if (!holds || version != kFormatVersion) throw damaged();
   Root root;
-  EachMember(root, [&]<typename T>(T& member) { member = static_cast<T>(in.Varint()); });
+  EachRootMember(root, [&]<typename T>(T& member) { member = static_cast<T>(in.Varint()); });
   return root;
 }
 

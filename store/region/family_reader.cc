@@ -7,19 +7,19 @@ void FamilyReader::EnterRow(std::string_view row) {
   Arrive();
   if (!entry_ || entry_->slot == Slot::kCell) return;
 
-  MoveTo({row_, Slot::kFamilyTombstones, {}, {point_.commit}});
+  MoveTo({row_, Slot::kFamilyTombstones, "", {point_.commit}});
   for (; InSlot(Slot::kFamilyTombstones); Advance()) {
     family_tombstones_.push_back(Change::Of(*entry_));
     if (family_tombstones_.back().DeletesAll()) break;
   }
-  MoveTo({row_, Slot::kDirectory, {}, {point_.commit}});
+  MoveTo({row_, Slot::kDirectory, "", {point_.commit}});
   if (entry_ && entry_->type == EntryType::kDirectory) {
     directory_commit_ = entry_->sequence.commit;
     directory_pinned_ = entry_->marked;
     directory_attributes_ = entry_->attributes;
     directory_witness_ = entry_->value;
   }
-  MoveTo({row_, Slot::kCell});
+  MoveTo({row_, Slot::kCell, ""});
 }
 
 void FamilyReader::EnterColumn(std::string_view row, std::string_view qualifier) {

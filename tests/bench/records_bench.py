@@ -25,8 +25,9 @@ def write_csv(path, rows):
 
 
 def digest(path, sort=False):
-    """Of the records, without the quotes and carriage returns that sqlite3 adds."""
-    order = "| LC_ALL=C sort -S 2G" if sort else ""
+    """Of the records, without the quotes and carriage returns that sqlite3 adds. An export sorts rows and columns."""
+    fields = ",".join(f"${COLUMNS.index(column) + 2}" for column in sorted(COLUMNS))
+    order = f"| awk -F, -v OFS=, '{{print $1,{fields}}}' | LC_ALL=C sort -S 2G" if sort else ""
     return output("bash", "-eo", "pipefail", "-c", f"""tail -n +2 '{path}' | tr -d '"\\r' {order} | cksum""")
 
 
@@ -36,7 +37,8 @@ def measure_sqlite(source, exported):
         shell = ["sqlite3", f"{folder}/db", "PRAGMA cache_size = -262144"]
         output(*shell, f"CREATE TABLE t (row TEXT PRIMARY KEY, {' TEXT, '.join(COLUMNS)} TEXT) WITHOUT ROWID")
         return (timed(output, *shell, f".import --csv --skip 1 '{source}' t"),
-                timed(output, *shell, ".mode csv", ".headers on", f".once '{exported}'", "SELECT * FROM t"))
+                timed(output, *shell, ".mode csv", ".headers on", f".once '{exported}'",
+                      f"SELECT row, {', '.join(sorted(COLUMNS))} FROM t"))
 
 
 def measure_cellfs(options, script, exported):

@@ -21,7 +21,7 @@ struct OwnedKey {
   bool operator<(const OwnedKey& other) const { return Compare(key(), other.key()) < 0; }
 };
 
-void Add(MemStore& store, const OwnedKey& key) {
+void AddKey(MemStore& store, const OwnedKey& key) {
   Encoder body;
   EncodeBody(Entry::Of(EntryType::kPut, key.row, key.qualifier), body);
   store.Add(kFamily, key.row, body.view(), key.commit);
@@ -42,7 +42,7 @@ class MemStoreOfShape : public testing::TestWithParam<std::tuple<std::string, in
 TEST_P(MemStoreOfShape, FindsWhatASortedListDoes) {
   constexpr Timestamp kEntries = 20'000;
   std::set<OwnedKey> keys;
-  for (Timestamp commit = 1; commit <= kEntries; ++commit) Add(store, *keys.insert(AnyKey(commit)).first);
+  for (Timestamp commit = 1; commit <= kEntries; ++commit) AddKey(store, *keys.insert(AnyKey(commit)).first);
   MemCursor cursor(store, kFamily);
   const auto is_at = [&](auto at) {
     return at == keys.end() ? !cursor.entry() : cursor.entry() && Compare(*cursor.entry(), at->key()) == 0;
@@ -70,10 +70,10 @@ TEST_P(MemStoreOfShape, FindsWhatASortedListDoes) {
 TEST_P(MemStoreOfShape, ShowsAConcurrentReaderAllThatWasAddedBeforeItLooked) {
   std::vector<OwnedKey> keys(20'000);
   std::ranges::generate(keys, [this, commit = 0]() mutable { return AnyKey(++commit); });
-  Add(store, keys.front());
+  AddKey(store, keys.front());
   std::atomic<size_t> added = 1;
   const std::jthread writer([&] {
-    for (; added < keys.size(); ++added) Add(store, keys[added]);
+    for (; added < keys.size(); ++added) AddKey(store, keys[added]);
   });
   MemCursor cursor(store, kFamily);
   do {

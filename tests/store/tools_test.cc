@@ -17,14 +17,14 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-using Lines = std::vector<std::string>;
+using Texts = std::vector<std::string>;
 
-auto Into(Lines& lines) {
+auto Into(Texts& lines) {
   return [&lines](std::string_view line) { lines.emplace_back(line); };
 }
 
-Lines Faults(const SimulatedDisk& disk) {
-  Lines faults;
+Texts Faults(const SimulatedDisk& disk) {
+  Texts faults;
   const CheckSummary summary = CheckStore(Inspection(disk.Clone()), Into(faults));
   EXPECT_EQ(summary.faults, faults.size());
   return faults;
@@ -54,8 +54,8 @@ class DamagedStore : public testing::Test {
     }
   }
 
-  Lines SalvageAll() {
-    Lines notes;
+  Texts SalvageAll() {
+    Texts notes;
     Salvage(Inspection(store.disk().Clone(), [this] { return store.time(); }), *saved, Into(notes));
     return notes;
   }
@@ -194,8 +194,8 @@ TEST(Dump, PrintsEachEntryOfALogAndOfAStoreFile) {
   store->Flush(table.id());
   for (const char* ending : {".log", ".cells"}) {
     const std::string name = FilesHolding(store.disk(), "Paris", ending).at(0);
-    Lines lines;
-    Lines damage;
+    Texts lines;
+    Texts damage;
     DumpFile(store.disk().Clone(), FileName::Parse(name).value(), store.disk().Contents().at(name).size(), Into(lines),
              Into(damage));
     EXPECT_THAT(lines, testing::Contains(HasSubstr("\"alice\"\t\"f\"\t\"city\"\t12345\tPut\t\"Paris\\n\"\t")));
