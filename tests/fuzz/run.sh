@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the fuzzer, and runs each of its targets for a time. What they learn stays in build-fuzz for the next run.
-# usage: [CELLFS_FUZZ_SEED=N] run.sh SECONDS [TARGET...]
+# usage: [CXXFLAGS=-O1] [CELLFS_FUZZ_SEED=N] run.sh SECONDS [TARGET...]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -10,7 +10,7 @@ build='build-fuzz'
 fuzzer=$build/tests/fuzz/cellfs_fuzz
 
 cmake -B $build -G Ninja -DCMAKE_CXX_COMPILER=clang++-19 -DCELLFS_FUZZ=ON -DCELLFS_SANITIZE=address,undefined \
-  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-fsanitize=fuzzer-no-link
+  -DCMAKE_BUILD_TYPE=None "-DCMAKE_CXX_FLAGS=${CXXFLAGS:-} -fsanitize=fuzzer-no-link"
 cmake --build $build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target cellfs_fuzz
 
 targets=("$@")
