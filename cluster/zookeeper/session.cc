@@ -65,14 +65,11 @@ struct ZooKeeperSession::Reply {
 };
 
 ZooKeeperSession::ZooKeeperSession(std::string servers, const std::string& secret, std::chrono::milliseconds timeout)
-    : servers_(std::move(servers)), timeout_(timeout) {
+    : servers_(std::move(servers)), login_(LoginFor(secret)), timeout_(timeout) {
   static std::once_flag silenced;
   std::call_once(silenced, [] { zoo_set_debug_level(ZooLogLevel{}); });
-  const std::string login = LoginFor(secret);
   handle_ = zookeeper_init(servers_.c_str(), OnEvent, static_cast<int>(timeout.count()), nullptr, this, 0);
   if (!handle_) throw Error(Fault::kDisconnected, "cannot find ZooKeeper's hosts, {}", servers_);
-  // The library sends it ahead of all else on each connection.
-  zoo_add_auth(handle_, "digest", login.data(), static_cast<int>(login.size()), nullptr, nullptr);
 }
 
 ZooKeeperSession::~ZooKeeperSession() { zookeeper_close(handle_); }
@@ -94,13 +91,21 @@ void ZooKeeperSession::OnEvent(zhandle_t* /*handle*/, int /*type*/, int state, c
   self.changed_.notify_all();
 }
 
+void ZooKeeperSession::AwaitLogin(const std::string& path, Deadline deadline) {
+  std::unique_lock lock(mutex_);
+  const bool connected = changed_.wait_until(lock, deadline, [this] { return expired_ || !disconnected_since_; });
+  // Between two connections the library refuses a login. Once it has one, it sends it ahead of all else on each.
+  if (connected && !logged_in_) {
+    logged_in_ =
+        zoo_add_auth(handle_, "digest", login_.data(), static_cast<int>(login_.size()), nullptr, nullptr) == ZOK;
+  }
+  if (!connected || !logged_in_) throw Failure(ZCONNECTIONLOSS, servers_, path);
+}
+
 template <typename Start>
 ZooKeeperSession::Reply ZooKeeperSession::Call(const std::string& path, std::initializer_list<int> expected,
                                                Deadline deadline, const Start& start) {
-  if (std::unique_lock lock(mutex_);
-      !changed_.wait_until(lock, deadline, [this] { return expired_ || !disconnected_since_; })) {
-    throw Failure(ZCONNECTIONLOSS, servers_, path);
-  }
+  AwaitLogin(path, deadline);
   auto promise = std::make_unique<std::promise<Reply>>();
   std::future<Reply> future = promise->get_future();
   if (const int code = start(promise.get()); code != ZOK) throw Failure(code, servers_, path);

@@ -41,6 +41,7 @@ class ZooKeeperSession {
   struct Reply;
   static void OnEvent(zhandle_t* handle, int type, int state, const char* path, void* session);
 
+  void AwaitLogin(const std::string& path, Deadline deadline);
   // `start` is given the context for one of Reply's completions. Any code but ZOK and those `expected` throws.
   template <typename Start>
   Reply Call(const std::string& path, std::initializer_list<int> expected, Deadline deadline, const Start& start);
@@ -48,12 +49,14 @@ class ZooKeeperSession {
   bool CreateWithParents(const std::string& path, Deadline deadline);
 
   std::string servers_;
+  std::string login_;
   std::chrono::milliseconds timeout_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::optional<Deadline> disconnected_since_ = SteadyClock::now();
   bool expired_ = false;
+  bool logged_in_ = false;
 
   zhandle_t* handle_ = nullptr;
 };

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <csignal>
+#include <future>
 #include <thread>
 
 #include "cluster/net/retry.h"
@@ -115,6 +116,16 @@ TEST_F(RegistryTest, CallsFailWhileZooKeeperIsPausedAndTheMemberComesBack) {
   services().Signal("zookeeper", SIGCONT);
   Attend(*registry, Role::kMaster, "a");
   EXPECT_THAT(Patiently([&] { return registry->Members(Role::kMaster); }), ElementsAre(Named("a")));
+}
+
+// Many at once, since the first attempt to connect must fail before the session has given its login.
+TEST_F(RegistryTest, SessionsThatBeginWhileZooKeeperIsDownLogInOnceItIsUp) {
+  const auto member = Joined(Role::kMaster, "a");
+  services().Run("stop zookeeper");
+  std::vector<std::future<std::vector<Member>>> listings(30);
+  for (auto& listing : listings) listing = std::async(std::launch::async, [this] { return Members(Role::kMaster); });
+  services().Run("start zookeeper");
+  for (auto& listing : listings) EXPECT_THAT(listing.get(), ElementsAre(Named("a")));
 }
 
 TEST_F(RegistryTest, TheMemberComesBackAfterZooKeeperWasWiped) {
