@@ -27,13 +27,13 @@ class RowWriter::Slot {
   explicit Slot(RowWriter& writer) : writer_(writer) {
     const std::lock_guard lock(writer.mutex_);
     auto& idle = writer.idle_slots_;
-    const auto free = std::find_if(idle.rbegin(), idle.rend(),
-                                   [&](const RequestId& it) { return !writer.unsynced_slots_.contains(it.slot); });
-    if (free == idle.rend()) {
+    const auto is_free = [&](const RequestId& it) { return !writer.unsynced_slots_.contains(it.slot); };
+    const auto free = std::ranges::find_if(idle.rbegin(), idle.rend(), is_free).base();
+    if (free == idle.begin()) {
       request_ = NewSlot();
     } else {
-      request_ = *free;
-      idle.erase(std::prev(free.base()));
+      request_ = *std::prev(free);
+      idle.erase(std::prev(free));
     }
   }
   Slot(Slot&&) = delete;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <mutex>
 
+#include "cluster/daemon/log_roller.h"
 #include "cluster/daemon/presence.h"
 #include "cluster/protocol/layout.h"
 #include "store/core/batch.h"
@@ -61,6 +62,7 @@ class Ledger {
   std::function<void()> on_change_;
   std::string folder_;
   std::unique_ptr<Engine> engine_;
+  LogRoller roller_{presence_, *engine_};
 
   std::timed_mutex change_mutex_;
   std::atomic<uint64_t> published_changes_ = 0;

@@ -56,6 +56,7 @@ bool Life::Tend() {
 }
 
 void Life::Retire() {
+  roller_.Stop();
   replica_.engine().upkeep().compactor.Stop();
   try {
     if (presence_.root().Exists(folder_)) replica_.Retire();

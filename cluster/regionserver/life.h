@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cluster/daemon/log_roller.h"
 #include "cluster/daemon/presence.h"
 #include "cluster/protocol/envelope.h"
 #include "cluster/replica/replica.h"
@@ -39,6 +40,7 @@ class Life final : public Service {
   Presence& presence_;
   std::string folder_;
   Replica replica_;
+  LogRoller roller_{presence_, replica_.engine()};
   TroubleLog troubles_;
   std::atomic<Deadline> lease_end_;
 

@@ -4,6 +4,7 @@ The mounts wait longer than any fault lasts, so every call must succeed.
 """
 
 import collections
+import ctypes
 import json
 import os
 import random
@@ -12,6 +13,7 @@ import time
 import traceback
 
 PAUSE = 0.02
+CLONE_FILES = 0x400
 
 
 class Worker(threading.Thread):
@@ -25,9 +27,18 @@ class Worker(threading.Thread):
         self.longest = 0
         self.failure = None
         self.stopping = threading.Event()
+        self.apart = threading.Event()
+
+    def start(self):
+        super().start()
+        self.apart.wait()
 
     def run(self):
+        # A child of the main thread would close this one's files, and so wait for the fault that it is to mend.
+        failed = ctypes.CDLL(None).unshare(CLONE_FILES)
+        self.apart.set()
         try:
+            assert not failed, "the thread cannot have descriptors of its own"
             while not self.stopping.wait(PAUSE):
                 began = time.monotonic()
                 self.step()
