@@ -55,6 +55,8 @@ def await_recovery(cluster, workload):
 def make_trouble(cluster, workload, options):
     generator = random.Random(options.seed)
     for faults in schedule(options, generator):
+        # It is then mended first: a new member that finds no name node exits.
+        faults.sort(key=lambda fault: fault[0] == "namenode")
         victims = [choose_victim(cluster, kind, generator) for kind, _ in faults]
         with contextlib.ExitStack() as mending:
             for (kind, name), victim in zip(faults, victims):
