@@ -108,7 +108,6 @@ TEST_F(RegistryTest, AWrongSecretCanDoNothing) {
 TEST_F(RegistryTest, CallsFailWhileZooKeeperIsPausedAndTheMemberComesBack) {
   const auto registry = Joined(Role::kMaster, "a", 2s);
   services().Signal("zookeeper", SIGSTOP);
-  std::this_thread::sleep_for(100ms);
   for (int round = 0; round < 2; ++round) {
     EXPECT_THAT([&] { registry->Attend(Role::kMaster, Named("a")); }, FailsWith(Fault::kDisconnected));
     EXPECT_THAT([&] { registry->Members(Role::kMaster); }, FailsWith(Fault::kDisconnected));

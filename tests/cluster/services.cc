@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "store/model/error.h"
 
@@ -53,6 +54,14 @@ void Services::Signal(const std::string& service, int signal) const {
   pid_t process = 0;
   std::ifstream(directory() / (service + ".pid")) >> process;
   if (process <= 0 || kill(process, signal) != 0) throw Error(Fault::kIo, "{} does not run", service);
+  if (signal != SIGSTOP) return;
+  // Each thread goes on until it has seen the signal.
+  for (const auto& thread : std::filesystem::directory_iterator(fmt::format("/proc/{}/task", process))) {
+    std::string status;
+    while (std::getline(std::ifstream(thread.path() / "stat"), status) && status.at(status.rfind(')') + 2) != 'T') {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
 }
 
 std::string Services::NewZooKeeperPath() {

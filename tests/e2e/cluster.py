@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import re
 import secrets
 import signal
@@ -82,6 +83,8 @@ class Server:
     def paused(self):
         self.process.send_signal(signal.SIGSTOP)
         try:
+            # Its other threads go on serving until the one that takes the signal gets a core.
+            os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
             yield
         finally:
             self.process.send_signal(signal.SIGCONT)
