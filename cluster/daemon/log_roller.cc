@@ -5,7 +5,7 @@
 namespace cellfs {
 
 LogRoller::LogRoller(Presence& presence, Engine& engine) {
-  if (!presence.root().Location().starts_with("hdfs://")) return;
+  if (!presence.root().IsRemote()) return;
   const auto writes = [&engine] { return std::pair(engine.core().last_write(), engine.core().meta_changes()); };
   worker_.Start("cellfs-roll",
                 [&engine, writes, rolled = writes(), troubles = TroubleLog(presence.options().log)]() mutable {

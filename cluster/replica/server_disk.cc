@@ -14,7 +14,7 @@ bool IsOfKind(const DiskEntry& entry, FileKind kind) {
 
 ServerDisk::ServerDisk(SharedRoot& root, const std::string& folder, EngineOptions& options)
     : own_(root.OpenFolder(folder)), data_(root.OpenFolder(kDataFolder)), series_(options.series) {
-  if (!root.Location().starts_with("hdfs://")) return;
+  if (!root.IsRemote()) return;
   const uint64_t budget = options.cache_bytes / 4 * 3;
   pages_.emplace(budget);
   options.cache_bytes -= budget;

@@ -109,6 +109,7 @@ class LocalRoot final : public SharedRoot {
   void Seal(const std::string& /*folder*/, const std::vector<std::string>& /*files*/) override {}
 
   [[nodiscard]] std::string Location() const override { return path_; }
+  [[nodiscard]] bool IsRemote() const override { return false; }
 
  private:
   static constexpr std::string_view kSparePrefix = ".spare-";

@@ -42,6 +42,8 @@ class SharedRoot {
   virtual void Seal(const std::string& folder, const std::vector<std::string>& files) = 0;
 
   [[nodiscard]] virtual std::string Location() const = 0;
+  // Whether its files lie on other machines, in several copies.
+  [[nodiscard]] virtual bool IsRemote() const = 0;
 };
 
 // What a folder throws once it has been taken over.

@@ -168,6 +168,7 @@ class Root final : public SharedRoot {
   }
 
   [[nodiscard]] std::string Location() const override { return root_.path; }
+  [[nodiscard]] bool IsRemote() const override { return true; }
 
  private:
   static constexpr std::chrono::milliseconds kTimeToNotice{700};
