@@ -148,16 +148,11 @@ void FileCursor::NextPartition() {
 }
 
 std::string_view FileCursor::ReadWrapped(const BlockHandle& handle) {
-  const uint64_t skipped = handle.offset - read_offset_;
-  if (skipped < read_.size() && handle.size <= read_.size() - skipped) return read_.view().substr(skipped, handle.size);
-  constexpr uint64_t kMostAhead = 64 << 10;
   // A few blocks more cost less than a second call. But a row that is cut by the end of a block is no run yet.
   constexpr uint64_t kFirstAhead = 3 << 10;
   const bool in_run = !one_row_ || blocks_since_seek_ >= 2;
-  const uint64_t ahead = in_run ? std::min(kMostAhead, kFirstAhead + (2 * blocks_since_seek_ * handle.size)) : 0;
-  read_offset_ = handle.offset;
-  file_.ReadBytes(handle, ahead, read_);
-  return read_.view().substr(0, handle.size);
+  const uint64_t ahead = std::min(ReadWindow::kMostAhead, kFirstAhead + (2 * blocks_since_seek_ * handle.size));
+  return window_.Read(file_, handle, in_run ? ahead : 0);
 }
 
 }  // namespace cellfs

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "store/files/read_window.h"
 #include "store/files/store_file.h"
 
 namespace cellfs {
@@ -58,8 +59,7 @@ class FileCursor final : public Cursor {
   BlockReader entries_;
 
   std::shared_ptr<const Dictionary> dictionary_;
-  uint64_t read_offset_ = 0;
-  Encoder read_;
+  ReadWindow window_;
   bool missed_cache_ = false;  // With the last block.
   std::shared_ptr<BlocksAhead> these_blocks_;
   std::shared_ptr<BlocksAhead> next_blocks_;

@@ -78,7 +78,7 @@ void StoreFile::LoadTop() const {
   }
 
   auto top = std::make_unique<Top>();
-  top->bytes = Load({offset, footer_offset - offset}, nullptr);
+  top->bytes = Load({offset, footer_offset - offset});
   in = Decoder(top->bytes.view());
   top->dictionary.handle = BlockHandle::Decode(in);
   if (const size_t count = in.Count(); count != 0) {
@@ -96,7 +96,7 @@ void StoreFile::LoadTop() const {
 std::shared_ptr<const Partition> StoreFile::ReadPartition(size_t number) const {
   const Top::Part& part = top().partitions[number];
   return Cached<Partition>(lease_.files().cache(), part.slot, [&] {
-    auto partition = std::make_shared<Partition>(Load(part.handle, nullptr));
+    auto partition = std::make_shared<Partition>(Load(part.handle));
     part.address = reinterpret_cast<const char*>(partition.get());
     part.filter = partition->filter.data();
     part.filter_size = partition->filter.size();
@@ -120,10 +120,8 @@ std::shared_ptr<const Dictionary> StoreFile::ReadDictionary() const {
   const Top::Part& part = top().dictionary;
   if (part.handle.size == 0) return nullptr;
   return Cached<Dictionary>(lease_.files().cache(), part.slot,
-                            [&] { return std::make_shared<Dictionary>(Load(part.handle, nullptr).view()); });
+                            [&] { return std::make_shared<Dictionary>(Load(part.handle).view()); });
 }
-
-Encoder StoreFile::Read(const BlockHandle& handle) const { return Load(handle, ReadDictionary().get()); }
 
 void StoreFile::ReadBytes(const BlockHandle& handle, uint64_t ahead, Encoder& out) const {
   const uint64_t rest = info_.size - std::min(handle.offset, info_.size);
@@ -151,11 +149,11 @@ void StoreFile::Unwrap(std::string_view wrapped, uint64_t offset, const Dictiona
   }
 }
 
-Encoder StoreFile::Load(const BlockHandle& handle, const Dictionary* dictionary) const {
+Encoder StoreFile::Load(const BlockHandle& handle) const {
   static thread_local Encoder wrapped;
   ReadBytes(handle, 0, wrapped);
   Encoder block;
-  Unwrap(wrapped.view(), handle.offset, dictionary, block);
+  Unwrap(wrapped.view(), handle.offset, nullptr, block);
   return block;
 }
 

@@ -107,10 +107,9 @@ class StoreFile {
   void PrefetchFilter(std::string_view row, uint64_t hash) const;
   // Null if the file has none.
   [[nodiscard]] std::shared_ptr<const Dictionary> ReadDictionary() const;
-  // A data block, past the cache.
-  [[nodiscard]] Encoder Read(const BlockHandle& handle) const;
 
-  // The two steps of that. The first adds up to `ahead` of the bytes that follow, if they can be read.
+  // The two steps of reading a block past the cache. The first adds up to `ahead` of the bytes that follow, if they
+  // can be read.
   void ReadBytes(const BlockHandle& handle, uint64_t ahead, Encoder& out) const;
   void Unwrap(std::string_view wrapped, uint64_t offset, const Dictionary* dictionary, Encoder& out) const;
 
@@ -119,7 +118,7 @@ class StoreFile {
 
  private:
   void LoadTop() const;
-  [[nodiscard]] Encoder Load(const BlockHandle& handle, const Dictionary* dictionary) const;
+  [[nodiscard]] Encoder Load(const BlockHandle& handle) const;
 
   FileLease lease_;
   StoreFileInfo info_;

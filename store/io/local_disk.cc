@@ -10,9 +10,9 @@
 #include <boost/container/small_vector.hpp>
 #include <climits>
 #include <mutex>
-#include <unordered_map>
 
 #include "store/io/mapped_tail.h"
+#include "store/io/open_files.h"
 #include "store/model/descriptor.h"
 #include "store/model/error.h"
 
@@ -141,7 +141,9 @@ class LocalDisk final : public Disk {
   }
 
   void Read(const std::string& name, uint64_t offset, std::span<char> out) override {
-    const auto file = Open(name);
+    // The kernel takes the few reads of a short scan for the start of a long one, and fetches three times too much.
+    constexpr size_t kLongRead = 32 << 10;
+    const auto file = (out.size() < kLongRead ? for_short_reads_ : for_long_reads_).Open(name);
     while (!out.empty()) {
       const ssize_t count = pread(file->get(), out.data(), out.size(), static_cast<off_t>(offset));
       if (count < 0) throw Error::FromErrno("read", name);
@@ -151,7 +153,7 @@ class LocalDisk final : public Disk {
     }
   }
 
-  void Sync(const std::string& name) override { SyncFile(*Open(name), name); }
+  void Sync(const std::string& name) override { SyncFile(*for_short_reads_.Open(name), name); }
 
   void Rename(const std::string& from, const std::string& to) override {
     if (renameat(directory_.get(), from.c_str(), directory_.get(), to.c_str()) != 0) {
@@ -192,13 +194,6 @@ class LocalDisk final : public Disk {
   [[nodiscard]] std::string Location() const override { return path_; }
 
  private:
-  static constexpr size_t kMaxOpenFiles = 256;
-
-  struct OpenFile {
-    std::shared_ptr<const Descriptor> file;
-    uint64_t last_use = 0;
-  };
-
   [[nodiscard]] Descriptor CreateFile(const std::string& name) const {
     Descriptor file(openat(directory_.get(), name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     if (!file) throw Error::FromErrno("create", name);
@@ -209,37 +204,16 @@ class LocalDisk final : public Disk {
     return file;
   }
 
-  std::shared_ptr<const Descriptor> Open(const std::string& name) {
-    const std::lock_guard lock(mutex_);
-    auto found = open_.find(name);
-    if (found == open_.end()) {
-      Descriptor file(openat(directory_.get(), name.c_str(), O_RDONLY | O_CLOEXEC));
-      // To the user, ENOENT would say that the cell does not exist.
-      if (!file && errno == ENOENT) throw Error(Fault::kIo, "the store's file {} is missing", name);
-      if (!file) throw Error::FromErrno("open", name);
-      if (open_.size() >= kMaxOpenFiles) {
-        open_.erase(std::ranges::min_element(open_, {}, [](const auto& entry) { return entry.second.last_use; }));
-      }
-      found = open_.emplace(name, OpenFile{std::make_shared<Descriptor>(std::move(file))}).first;
-    }
-    found->second.last_use = ++uses_;
-    return found->second.file;
-  }
-
   void Close(const std::string& name) {
-    // The last close of a removed file frees its blocks, which takes too long for the lock.
-    decltype(open_)::node_type closing;
-    const std::lock_guard lock(mutex_);
-    closing = open_.extract(name);
+    for_short_reads_.Close(name);
+    for_long_reads_.Close(name);
   }
 
   std::filesystem::path path_;
   Descriptor directory_;
   struct stat status_{};
-
-  std::mutex mutex_;
-  std::unordered_map<std::string, OpenFile> open_;
-  uint64_t uses_ = 0;
+  OpenFiles for_short_reads_{directory_, 256, OpenFiles::ReadAhead::kOff};
+  OpenFiles for_long_reads_{directory_, 64, OpenFiles::ReadAhead::kOn};
 };
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "store/tools/readable_entries.h"
 
 #include <deque>
+#include <vector>
 
+#include "store/files/read_window.h"
 #include "store/format/block.h"
 #include "store/model/error.h"
 
@@ -16,26 +18,23 @@ class ReadableCursor final : public Cursor {
   void Seek(const Key& /*key*/) override {
     partitions_.clear();
     blocks_.clear();
-    entries_.clear();
+    left_ = {};
     Load({}, [&] { partitions_ = Children(file_.top().index, {}); });
     Next();
   }
 
   void Next() override {
-    if (!entries_.empty()) entries_.pop_front();
-    while (entries_.empty() && !(blocks_.empty() && partitions_.empty())) {
+    if (!left_.empty()) left_ = left_.subspan(1);
+    while (left_.empty() && !(blocks_.empty() && partitions_.empty())) {
       if (blocks_.empty()) {
         const Child partition = Take(partitions_);
         Load(partition, [&] { blocks_ = Children(file_.ReadPartition(partition.number)->index, partition.first_row); });
       } else {
         const Child block = Take(blocks_);
-        Load(block, [&] {
-          block_ = file_.Read(block.handle);
-          entries_ = Decode(block_.view());
-        });
+        Load(block, [&] { Decode(block.handle); });
       }
     }
-    entry_ = entries_.empty() ? nullptr : &entries_.front();
+    entry_ = left_.empty() ? nullptr : left_.data();
   }
 
   std::optional<std::string> RowBefore(std::optional<std::string_view> /*row*/) override {
@@ -60,12 +59,15 @@ class ReadableCursor final : public Cursor {
     if (const auto cause = DamageIn(read)) report_({*cause, child.first_row, child.last_row});
   }
 
-  [[nodiscard]] std::deque<Entry> Decode(std::string_view block) const {
-    std::deque<Entry> entries;
+  // All of the block's entries, or none.
+  void Decode(const BlockHandle& handle) {
+    const auto dictionary = file_.ReadDictionary();
+    file_.Unwrap(window_.Read(file_, handle, ReadWindow::kMostAhead), handle.offset, dictionary.get(), block_);
     BlockReader reader;
-    reader.Reset(block, file_.info().base);
-    for (bool found = reader.First(); found; found = reader.Next()) entries.push_back(reader.entry());
-    return entries;
+    reader.Reset(block_.view(), file_.info().base);
+    entries_.clear();
+    for (bool found = reader.First(); found; found = reader.Next()) entries_.push_back(reader.entry());
+    left_ = entries_;
   }
 
   static std::deque<Child> Children(const Index& index, std::string first_row) {
@@ -81,8 +83,10 @@ class ReadableCursor final : public Cursor {
   std::function<void(const DamagedPart&)> report_;
   std::deque<Child> partitions_;
   std::deque<Child> blocks_;
+  ReadWindow window_;
   Encoder block_;
-  std::deque<Entry> entries_;  // They point into the block.
+  std::vector<Entry> entries_;  // They point into the block.
+  std::span<const Entry> left_;
 };
 
 }  // namespace

@@ -142,6 +142,7 @@ void FuzzMeta(std::string_view input) {
   const std::vector<std::string_view> pieces = Pieces(input);
   MetaRows rows;
   for (size_t index = 0; index + 1 < pieces.size(); index += 2) rows.emplace(pieces[index], pieces[index + 1]);
+  TakeNotes(rows);
   DecodeMeta(rows, NewFiles(nullptr), {});
 }
 
@@ -152,7 +153,14 @@ void FuzzValue(std::string_view input) {
   Require(StoredValue::Decode(out.view()).extents == value.extents);
   SimulatedDisk disk;
   for (const StoredExtent& extent : value.extents) {
-    disk.Overwrite(FileName{extent.pack, FileKind::kPack}.ToString(), std::string(input));
+    // Its first frame is sound, if it lies near the start.
+    const uint64_t position = std::min<uint64_t>(extent.chunk.position, 4096);
+    const std::string frame(std::min(extent.chunk.size, kFrameSize), 'x');
+    Encoder pack;
+    pack.Raw(std::string(position, '\0') + frame);
+    pack.Fixed(Checksum(frame, position));
+    pack.Raw(input);
+    disk.Overwrite(FileName{extent.pack, FileKind::kPack}.ToString(), std::string(pack.view()));
     ChecksumsHold(disk, extent);
   }
 }
@@ -192,8 +200,12 @@ FuzzTargets StoreTargets() {
   }
   EachFileUse(store.tables(), [&](const FileUse& use) {
     const StoreFile& file = *use.ref.file;
-    file.EachBlock(
-        {}, [&](const IndexedBlock& block) { targets["block"].seeds.emplace_back(file.Read(block.handle).view()); });
+    ReadWindow window;
+    file.EachBlock({}, [&](const IndexedBlock& block) {
+      Encoder bytes;
+      file.Unwrap(window.Read(file, block.handle, 0), block.handle.offset, file.ReadDictionary().get(), bytes);
+      targets["block"].seeds.emplace_back(bytes.view());
+    });
     FileCursor cursor(file, use.ref.rows);
     for (cursor.Seek({}); cursor.entry(); cursor.Next()) {
       if (cursor.entry()->chunked) targets["value"].seeds.emplace_back(cursor.entry()->value);
