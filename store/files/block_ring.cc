@@ -24,7 +24,7 @@ BlockRing::Outcome BlockRing::Find(Place& place, Use use, Encoder& out) {
     if (use == Use::kInPassing) return Outcome::kMissing;
     const int64_t missed = -std::exchange(place.position_, -static_cast<int64_t>(++recurring_misses_));
     const bool lately = missed > 0 && (recurring_misses_ - missed) * kUsualBlock <= most_segments_ << segment_bits_;
-    return lately ? Outcome::kWanted : Outcome::kMissing;
+    return lately || HasRoomAtHand() ? Outcome::kWanted : Outcome::kMissing;
   }
   ++counts_.hits;
   const char* found = At(place.position_);
@@ -56,10 +56,10 @@ BlockRing::Counts BlockRing::counts() const {
 void BlockRing::Append(Place& place, std::string_view block) {
   const uint64_t size = sizeof(uint32_t) + block.size();
   if (size > segment_size() || most_segments_ == 0) return;
-  if (const uint64_t limit = begin_ + (segments_.size() * segment_size()); end_ + size > limit) {
-    RawBytes segment = segments_.size() < most_segments_ ? AllocateBytes(segment_size()) : DropOldest();
+  if (end_ + size > limit()) {
+    end_ = limit();
+    RawBytes segment = segments_.size() < most_segments_ ? NewSegment() : DropOldest();
     segments_.push_back(std::move(segment));
-    end_ = limit;
   }
   const auto block_size = static_cast<uint32_t>(block.size());
   char* to = At(end_);
@@ -72,6 +72,25 @@ void BlockRing::Append(Place& place, std::string_view block) {
 
 char* BlockRing::At(uint64_t position) const {
   return segments_[(position - begin_) >> segment_bits_].get() + (position & (segment_size() - 1));
+}
+
+bool BlockRing::HasRoomAtHand() const {
+  if (segments_.size() >= most_segments_) return false;
+  return limit() - end_ > segment_size() / 16 || !next_segment_.valid() ||
+         next_segment_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
+}
+
+RawBytes BlockRing::NewSegment() {
+  RawBytes segment = next_segment_.valid() ? next_segment_.get() : AllocateBytes(segment_size());
+  // The first touch of fresh memory would take a third of the time of the reads that fill it.
+  if (segment_size() == kHugePage && !segments_.empty() && segments_.size() + 1 < most_segments_) {
+    next_segment_ = std::async([] {
+      RawBytes next = AllocateBytes(kHugePage);
+      std::fill_n(next.get(), kHugePage, '\0');
+      return next;
+    });
+  }
+  return segment;
 }
 
 RawBytes BlockRing::DropOldest() {

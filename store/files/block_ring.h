@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <future>
 #include <mutex>
 #include <string_view>
 
@@ -21,8 +22,8 @@ class BlockRing {
 
   // A read in passing neither keeps a block here nor speaks for bringing it in.
   enum class Use : uint8_t { kMayRecur, kInPassing };
-  // Most blocks are read once, and copying those in would cost more than the others save. So a block is wanted
-  // only when it is missed again, so soon that it would still have been here.
+  // Most blocks are read once, and copying those in would cost more than the others save. So once the ring is
+  // full, a block is wanted only when it is missed again, so soon that it would still have been here.
   enum class Outcome : uint8_t { kFound, kMissing, kWanted };
 
   struct Counts {
@@ -44,12 +45,17 @@ class BlockRing {
   void Append(Place& place, std::string_view block);
   [[nodiscard]] uint64_t segment_size() const { return uint64_t{1} << segment_bits_; }
   [[nodiscard]] char* At(uint64_t position) const;
+  [[nodiscard]] uint64_t limit() const { return begin_ + (segments_.size() * segment_size()); }
+  // Whether a block can come in without evicting another, or waiting for memory.
+  [[nodiscard]] bool HasRoomAtHand() const;
+  RawBytes NewSegment();
   RawBytes DropOldest();
 
   const int segment_bits_;
   mutable std::mutex mutex_;
   size_t most_segments_;
   std::deque<RawBytes> segments_;
+  std::future<RawBytes> next_segment_;
   // Positions only grow. At each block's lies its size, and then its bytes.
   uint64_t begin_;
   uint64_t end_;

@@ -55,6 +55,15 @@ TEST_F(Cache, KeepsABlockInUseThroughScansAndOtherReads) {
   EXPECT_EQ(ReadsFor([&] { Get(100); }), 1);
 }
 
+TEST_F(Cache, KeepsABlockThatWasReadOnceUntilItIsFull) {
+  Get(0);
+  EXPECT_EQ(ReadsFor([&] { Get(0); }), 0);
+  for (int row = 100; row < kRows - 100; row += 20) Get(row);
+  Get(kRows - 1);
+  EXPECT_EQ(ReadsFor([&] { Get(kRows - 1); }), 1);
+  EXPECT_EQ(ReadsFor([&] { Get(kRows - 1); }), 0);
+}
+
 TEST_F(Cache, ReadsOneBlockForARowAndThenNone) {
   Get(0);
   for (int row = 0; row < 500; ++row) {
