@@ -16,7 +16,9 @@ namespace cellfs {
 namespace {
 
 void AppendMember(std::string& out, std::string_view name, std::optional<int64_t> number) {
-  if (number) fmt::format_to(std::back_inserter(out), R"(,"{}":{})", name, *number);
+  if (!number) return;
+  const fmt::format_int digits(*number);
+  out.append(",\"").append(name).append("\":").append(digits.data(), digits.size());
 }
 
 void AppendTtl(std::string& out, std::optional<Duration> ttl) {
@@ -110,7 +112,7 @@ class RawSteps : public ExportSteps {
     if (cell == nullptr) return false;
     OpenRecord(out, cell->row, *cell, unit_);
     AppendMember(out, "commit", cell->commit / unit_.count());
-    fmt::format_to(std::back_inserter(out), R"(,"type":"{}")", NameOf(cell->type));
+    out.append(R"(,"type":")").append(NameOf(cell->type)) += '"';
     if (cell->type == EntryType::kPut) {
       out += R"(,"value":)";
       values.Start(out, cell->value, FieldSyntax::kJson, "}\n");

@@ -44,6 +44,8 @@ struct ScanSpec {
   static ScanSpec OfRow(std::string_view row) { return {.start = std::string(row), .stop = std::string(row) + '\0'}; }
   // Narrows the range to the rows that begin with `prefix`.
   void KeepPrefix(std::string_view prefix);
+  // Those that `columns` takes of a family, in order. None if it takes them all.
+  [[nodiscard]] std::optional<std::vector<std::string_view>> QualifiersOf(std::string_view family) const;
 };
 
 struct ScannedCell : VersionInfo {

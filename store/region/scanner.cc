@@ -71,19 +71,8 @@ class RowScanner final : public Scanner {
 
  private:
   void AddLane(std::string_view name, const FamilyLayout& layout) {
-    bool whole = spec_.columns.empty();
-    std::vector<std::string_view> qualifiers;
-    for (const ColumnFilter& filter : spec_.columns) {
-      if (filter.family != name) continue;
-      whole |= !filter.qualifier;
-      if (filter.qualifier) qualifiers.emplace_back(*filter.qualifier);
-    }
-    std::ranges::sort(qualifiers);
-    if (whole) {
-      lanes_.push_back({name, &layout});
-    } else if (!qualifiers.empty()) {
-      lanes_.push_back({name, &layout, std::move(qualifiers)});
-    }
+    auto qualifiers = spec_.QualifiersOf(name);
+    if (!qualifiers || !qualifiers->empty()) lanes_.push_back({name, &layout, std::move(qualifiers)});
   }
 
   void OpenRegion(size_t index) {

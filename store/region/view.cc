@@ -65,7 +65,7 @@ class View final : public TableView {
   }
 
   [[nodiscard]] std::vector<Column> Columns(const ScanSpec& spec, size_t most) const override {
-    // A long scan can stop once it has met every column that the files know of.
+    // A long scan can stop once it has met every column that it can meet.
     constexpr uint64_t kRowsBeforeAsking = 2000;
     std::optional<size_t> possible;
     QualifierSets met;
@@ -75,7 +75,7 @@ class View final : public TableView {
       while (const ScannedCell* cell = scanner->NextCell()) {
         if (Insert(met, cell->family, cell->qualifier) && ++count > most) throw TooManyColumns(most);
       }
-      if (rows == kRowsBeforeAsking) possible = CountStoredColumns();
+      if (rows == kRowsBeforeAsking) possible = CountPossibleColumns(spec);
     }
     std::vector<Column> columns;
     for (const auto& [family, qualifiers] : met) {
@@ -92,15 +92,19 @@ class View final : public TableView {
   }
 
   // Unless there are too many to tell cheaply.
-  [[nodiscard]] std::optional<size_t> CountStoredColumns() const {
+  [[nodiscard]] std::optional<size_t> CountPossibleColumns(const ScanSpec& spec) const {
     constexpr size_t kMost = 1024;
+    const TableSchema& schema = *basis_.schema;
     size_t total = 0;
-    for (const FamilyLayout& family : basis_.schema->layouts) {
-      std::set<std::string_view> qualifiers;
-      for (const auto& region : basis_.state->regions) {
-        if (!AddStoredQualifiers(*region, family.id, qualifiers, kMost)) return std::nullopt;
-      }
-      total += qualifiers.size();
+    for (size_t index = 0; index < schema.layouts.size(); ++index) {
+      const auto named = spec.QualifiersOf(schema.info.families[index].name);
+      std::set<std::string_view> stored;
+      const bool known = std::ranges::all_of(basis_.state->regions, [&](const auto& region) {
+        return AddStoredQualifiers(*region, schema.layouts[index].id, stored, kMost);
+      });
+      if (!named && !known) return std::nullopt;
+      total += named ? std::ranges::count_if(*named, [&](std::string_view it) { return !known || stored.contains(it); })
+                     : stored.size();
     }
     return total;
   }

@@ -117,6 +117,19 @@ def test_an_export_imports_as_the_same_rows(fs, table, extension):
     assert int(fs.sh("cat u/@count")) > 300
 
 
+@pytest.mark.parametrize("others", [1, 2000], ids=["few columns", "too many to list"])
+def test_a_header_names_the_selected_columns_that_only_the_last_row_has(fs, table, others):
+    records = [{"row": f"{row:04}", "f:first": "x", f"f:other{row % others}": "x"} for row in range(3000)]
+    records.append({"row": "last", "f:late": "y", "g:late": "z"})
+    (fs.default / "t/@import.jsonl").write_text("".join(json.dumps(it) + "\n" for it in records))
+    for _ in ["in memory", "in files"]:
+        for selected, header, last in [("f:first,f:late", "row,f:first,f:late", "last,,y"),
+                                       ("f:first,f:first,f:none,g", "row,f:first,g:late", "last,,z"),
+                                       ("g:late", "row,g:late", "last,z")]:
+            assert fs.lines(f"sed -n '1p;$p' t/@columns={selected}/@rows.csv") == [header, last]
+        fs.sh("echo flush > t/@ctl")
+
+
 def test_a_bad_record_in_any_file_stores_nothing(fs, table, scratch):
     (scratch / "good.csv").write_text("id,a\nx,1\n")
     (scratch / "bad.csv").write_text("id,a\ny,1\nz,1,2\n")
