@@ -33,23 +33,6 @@ std::string ServerList(const std::vector<Address>& servers) {
   return fmt::to_string(fmt::join(texts, ","));
 }
 
-std::string Label(const Member& member) {
-  const auto text = [](const Address& address) { return address.host.empty() ? "" : address.ToString(); };
-  return fmt::format("{},{},{},{},", member.name, text(member.address), text(member.metrics), member.cluster);
-}
-
-// None for a node that is not ours.
-std::optional<Member> ParseLabel(const std::string& node) {
-  const std::vector<std::string> fields = Split(node, ",");
-  if (fields.size() != 5) return std::nullopt;
-  const auto address = [](const std::string& text) { return text.empty() ? Address{} : Address::Parse(text); };
-  try {
-    return Member{fields[0], address(fields[1]), address(fields[2]), fields[3]};
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 class ZooKeeperRegistry final : public Registry {
  public:
   ZooKeeperRegistry(ZooKeeperPath where, std::string secret, std::chrono::milliseconds timeout)
@@ -58,7 +41,7 @@ class ZooKeeperRegistry final : public Registry {
   std::vector<Member> Members(Role role) override {
     std::map<std::string, Member> by_number;
     for (const std::string& node : Session()->Children(Folder(role), Within(kLongestCall))) {
-      if (auto member = ParseLabel(node)) by_number.emplace(node.substr(node.rfind(',')), std::move(*member));
+      if (auto member = Member::OfNode(node)) by_number.emplace(node.substr(node.rfind(',')), std::move(*member));
     }
     // A server that has begun a new session has two nodes for a moment.
     std::set<std::string> seen;
@@ -73,7 +56,7 @@ class ZooKeeperRegistry final : public Registry {
     const Deadline deadline = Within(kLongestCall);
     const std::lock_guard lock(presence_mutex_);
     const auto session = Session();
-    const std::string prefix = Folder(role) + "/" + Label(self);
+    const std::string prefix = Folder(role) + "/" + self.Label();
     std::optional<Timestamp> time;
     if (node_.starts_with(prefix) && node_session_.lock() == session) time = session->Touch(node_, deadline);
     if (!time) {
@@ -156,6 +139,22 @@ bool IsNodeName(const std::string& name) {
 }
 
 }  // namespace
+
+std::string Member::Label() const {
+  const auto text = [](const Address& it) { return it.host.empty() ? "" : it.ToString(); };
+  return fmt::format("{},{},{},{},", name, text(address), text(metrics), cluster);
+}
+
+std::optional<Member> Member::OfNode(const std::string& node) {
+  const std::vector<std::string> fields = Split(node, ",");
+  if (fields.size() != 5) return std::nullopt;
+  const auto parse = [](const std::string& text) { return text.empty() ? Address{} : Address::Parse(text); };
+  try {
+    return Member{fields[0], parse(fields[1]), parse(fields[2]), fields[3]};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
 
 ZooKeeperPath ZooKeeperPath::Parse(std::string_view text) {
   constexpr uint16_t kUsualPort = 2181;

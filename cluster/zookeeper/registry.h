@@ -31,6 +31,11 @@ struct Member {
   Address metrics;
   std::string cluster;  // The id that its root records.
 
+  // What the name of its node begins with.
+  [[nodiscard]] std::string Label() const;
+  // None for a node that is not ours.
+  static std::optional<Member> OfNode(const std::string& node);
+
   bool operator==(const Member&) const = default;
 };
 

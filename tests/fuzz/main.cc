@@ -20,6 +20,7 @@ cellfs::FuzzTarget& Chosen() {
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   cellfs::FuzzTargets targets = cellfs::StoreTargets();
   targets.merge(cellfs::TextTargets());
+  targets.merge(cellfs::TypedTargets());
   targets.merge(cellfs::HBaseTargets());
   targets.merge(cellfs::ClusterTargets());
   const char* name = std::getenv("CELLFS_FUZZ_TARGET");

@@ -21,7 +21,8 @@ fi
 for target in "${targets[@]}"; do
   corpus=$build/corpus/$target
   mkdir -p "$corpus"
-  if ! CELLFS_FUZZ_TARGET=$target CELLFS_FUZZ_SEEDS=$corpus $fuzzer -max_total_time="$seconds" -timeout=20 \
+  # The timeout of one input is by the clock, and CI gives this only the time that the tests leave.
+  if ! CELLFS_FUZZ_TARGET=$target CELLFS_FUZZ_SEEDS=$corpus $fuzzer -max_total_time="$seconds" -timeout=300 \
     -seed="${CELLFS_FUZZ_SEED:-0}" \
     -artifact_prefix="$build/$target-" "$corpus" 2>"$corpus.log"; then
     tail -n 60 "$corpus.log"

@@ -20,6 +20,7 @@ FuzzTargets ClusterTargets();
 FuzzTargets HBaseTargets();
 FuzzTargets StoreTargets();
 FuzzTargets TextTargets();
+FuzzTargets TypedTargets();
 
 inline void Require(bool holds) {
   if (!holds) std::abort();

@@ -1,9 +1,8 @@
-// The decoders of what users type and send.
+// The decoders of the names and files that users give.
 #include "fs/records/mutation_json.h"
 #include "fs/records/record_stream.h"
 #include "fs/records/text_reader.h"
 #include "fs/text/names.h"
-#include "fs/text/units.h"
 #include "store/model/error.h"
 #include "tests/fs/recording_sink.h"
 #include "tests/fuzz/target.h"
@@ -23,16 +22,6 @@ void FuzzNames(std::string_view input) {
   }
   const auto key = KeyOfName(input, kind);
   if (const auto* whole = std::get_if<std::string>(&key)) Require(NameOfKey(*whole, kind) == input);
-}
-
-// The first byte picks the parser.
-void FuzzUnits(std::string_view input) {
-  if (input.empty()) return;
-  const std::string_view text = input.substr(1);
-  if (input.front() == 'd') Require(ParseDuration(FormatDuration(ParseDuration(text))) == ParseDuration(text));
-  if (input.front() == 's') Require(ParseSize(FormatSize(ParseSize(text))) == ParseSize(text));
-  if (input.front() == 'c') ParseCount(text);
-  if (input.front() == 't') FormatTime(ParseTime(text).Resolve(1'800'000'000'000'000));
 }
 
 // How the input is cut into pieces must not matter.
@@ -103,7 +92,6 @@ FuzzTargets TextTargets() {
       {"names", {FuzzNames, {"a%2Fb", "%40x", "cell@123", "%", std::string(300, 'k')}}},
       {"record_stream", {FuzzRecordStream, {SomeRecordStream()}}},
       {"tsv", TextReader(TextFormat::kTsv, {tsv})},
-      {"units", {FuzzUnits, {"d90s", "s256M", "c12", "t-10m", "t2027-01-02T03:04:05.678+01:00", "t1800000000"}}},
   };
 }
 
