@@ -149,6 +149,8 @@ tickTime=500
 maxSessionTimeout=120000
 maxClientCnxns=0
 admin.enableServer=false
+# cellfs keeps nothing here that must outlast a power cut, and a busy disk would end sessions.
+forceSync=no
 END
 }
 

@@ -73,8 +73,11 @@ class ImageDisk final : public Disk {
 
 ClusterStatus GetClusterStatus(const ClusterOptions& options) {
   Router router(options);
-  ClusterStatus status{router.registry().Members(Role::kMaster)};
-  for (Member& member : router.registry().Members(Role::kRegionServer)) {
+  const auto members = [&](Role role) {
+    return Retry(std::chrono::seconds(3), [&](Deadline) { return router.registry().Members(role); });
+  };
+  ClusterStatus status{members(Role::kMaster)};
+  for (Member& member : members(Role::kRegionServer)) {
     ServerStatus& server = status.servers.emplace_back(ServerStatus{std::move(member)});
     try {
       const region_call::Report report = router.Ask(server.member.address, region_call::GetReport());

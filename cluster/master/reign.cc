@@ -59,13 +59,16 @@ Timestamp Reign::ChangeSettled(const std::function<void(Ledger::Change&)>& chang
   }
 }
 
-void Reign::Move(TableId table, const RowRange& rows, ServerId from, ServerId to) {
+bool Reign::Move(TableId table, const RowRange& rows, ServerId from, ServerId to) {
+  bool moved = false;
   ChangeSettled([&](Ledger::Change& change) {
     Layout& layout = change.layout;
     if (!layout.servers.contains(to) || !Covers(layout.RowsOf(from, table), rows)) return;
     Receive(fleet.Ask(layout, from, region_call::HandOver{change.before().version, table, rows}), to, change);
     ++moves_;
+    moved = true;
   });
+  return moved;
 }
 
 std::vector<std::pair<RowRange, ServerId>> Reign::RegionsOf(const Layout& layout, TableId table) {

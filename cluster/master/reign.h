@@ -21,8 +21,8 @@ class Reign {
   // Waits until the fleet is settled, and runs `change` while it stays so. Commits even if that throws, since only a
   // new version lets a server go on with rows that it has stopped serving. Returns that version.
   Timestamp ChangeSettled(const std::function<void(Ledger::Change&)>& change);
-  // Gives whole regions to another server. Nothing happens if the first no longer holds them.
-  void Move(TableId table, const RowRange& rows, ServerId from, ServerId to);
+  // Gives whole regions to another server. False if the first no longer holds them, or the other is gone.
+  bool Move(TableId table, const RowRange& rows, ServerId from, ServerId to);
   // In order, each with its server.
   std::vector<std::pair<RowRange, ServerId>> RegionsOf(const Layout& layout, TableId table);
 

@@ -72,7 +72,9 @@ Done TableCommands::operator()(const master_call::MoveRegion& call) {
   }
   const auto regions = reign_.RegionsOf(layout, call.table);
   const auto& [rows, server] = regions[IndexOf(regions, call.row)];
-  if (server != target->first) reign_.Move(call.table, rows, server, target->first);
+  if (server != target->first && !reign_.Move(call.table, rows, server, target->first)) {
+    throw Error(Fault::kMoved, "the region is on the move");
+  }
   reign_.fleet.AwaitSettled();
   return {};
 }
