@@ -2,6 +2,8 @@
 // Prints the name, unit and figure of each workload, with tabs between. Every value that is read is checked.
 #include "tests/bench/engine_workloads.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -13,6 +15,8 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "store/model/descriptor.h"
 
 namespace cellfs {
 namespace {
@@ -110,15 +114,35 @@ class Workloads {
     }
     std::printf("disk used\tbytes a cell\t%f\n", static_cast<double>(bytes) / static_cast<double>(cells));
 
-    Repeat("random get", operations_,
-           [&] { Expect(1, 1, [&] { engine_->Get(data_.Row(random_() % rows_), AnyQualifier(), check_); }); });
+    const auto get = [&] { Expect(1, 1, [&] { engine_->Get(data_.Row(random_() % rows_), AnyQualifier(), check_); }); };
+    const auto scan = [&] { Scan(random_() % rows_, 50); };
+    WarmFiles();
+    Repeat("random get", operations_, get);
     Repeat("row get", operations_, [&] { GetRow(random_() % rows_); });
-    Repeat("scan of 50 rows", operations_ / 10, [&] { Scan(random_() % rows_, 50); });
+    Repeat("scan of 50 rows", operations_ / 10, scan);
     Time("full scan", "cells/s", cells, [&] { Expect(cells, cells, [&] { engine_->Scan("", rows_, check_); }); });
+    WarmFiles();
     RunYcsb();
+    CoolFiles();
+    Repeat("random get, cold", operations_ / 20, get);
+    CoolFiles();
+    Repeat("scan of 50 rows, cold", operations_ / 100, scan);
   }
 
  private:
+  // Otherwise what the kernel still caches would depend on how lately an engine has rewritten its files.
+  void WarmFiles() const {
+    for (const auto& file : std::filesystem::directory_iterator(directory_)) {
+      std::ifstream(file.path()).ignore(std::numeric_limits<std::streamsize>::max());
+    }
+  }
+
+  void CoolFiles() const {
+    for (const auto& file : std::filesystem::directory_iterator(directory_)) {
+      posix_fadvise(Descriptor(open(file.path().c_str(), O_RDONLY | O_CLOEXEC)).get(), 0, 0, POSIX_FADV_DONTNEED);
+    }
+  }
+
   void RunYcsb() {
     const auto update = [&](uint64_t row) { Put(row, AnyQualifier()); };
     const auto mix = [&](const char* name, uint64_t count, uint64_t write_percent, const auto& read,

@@ -113,11 +113,12 @@ class Benchmark:
                 for name in self.turns(systems):
                     self.time_steps(name, systems[name], [*USE, CREATE], cells, clients, sample, next(firsts))
             for name in self.turns(["cellfs"]):
-                self.latency(systems[name], sample, next(firsts))
+                self.latency(systems[name])
 
-    def latency(self, system, sample, first):
+    def latency(self, system):
+        sample = min(self.options.big, 20_000)  # With fewer, two or three slow puts would decide the figure.
         with ThreadPoolExecutor() as pool:
-            puts = pool.submit(self.client, system, "overwrite", sample, edition=1, first=first)
+            puts = pool.submit(self.client, system, "overwrite", sample, edition=1)
             while not puts.done():
                 system.ctl("compact")
         self.note("cellfs", Work("p99.9 of a put while the table is compacted", "ms"), puts.result()[1] * 1000)
