@@ -29,6 +29,7 @@ void EmptyDirectories::NoteCell(std::string_view row, std::string_view family) {
   const std::lock_guard lock(mutex_);
   const auto found = rows_.find(row);
   if (found == rows_.end()) return;
+  ++times_filled_;
   found->second.erase(std::string(family));
   if (found->second.empty()) rows_.erase(found);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -24,8 +26,11 @@ class EmptyDirectories {
   [[nodiscard]] std::vector<std::string> FamiliesOf(std::string_view row) const;
   [[nodiscard]] std::optional<std::string> FirstRowFrom(std::string_view start) const;
   [[nodiscard]] bool AnyRowHas(std::string_view family) const;
+  // How often NoteCell has taken a directory off.
+  [[nodiscard]] uint64_t times_filled() const { return times_filled_; }
 
  private:
+  std::atomic<uint64_t> times_filled_ = 0;
   mutable std::mutex mutex_;
   std::map<std::string, std::set<std::string, std::less<>>, std::less<>> rows_;
 };

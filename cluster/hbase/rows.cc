@@ -53,11 +53,15 @@ struct Families {
 };
 
 // Otherwise the directory would stay when others delete its cells.
-void ForgetUnlessEmpty(Table& table, const std::string& row, std::span<const std::string> families) {
+void ForgetUnlessEmpty(Table& table, const std::string& row, std::span<const std::string> families, uint64_t turn) {
   for (const std::string& family : families) {
-    // Forgotten first, so that a delete beside this one either notes it again or is seen.
-    table.directories.NoteCell(row, family);
-    if (table.HasCells(row, family) == false) table.directories.Add(row, family);
+    const auto is_empty = [&] { return table.HasCells(row, family) == false; };
+    if (!is_empty()) {
+      table.directories.NoteCell(row, family);
+      // A delete that began meanwhile may have relied on the note.
+      if (table.deletes_begun == turn || !is_empty()) continue;
+    }
+    table.directories.Add(row, family);
   }
 }
 
@@ -76,11 +80,12 @@ MutationResult Mutate(Table& table, RowWriter& writer, const Mutation& mutation)
     }
   }
   const Families families(mutation);
+  const uint64_t turn = families.deleted_from.empty() ? 0 : ++table.deletes_begun;
   // Noted ahead, so that a directory never seems to vanish with its last cell.
   std::vector<std::string> noted;
   for (const std::string& family : families.deleted_from) {
     const bool may_empty = mutation.keep_directories && !families.written.contains(family);
-    if (may_empty && !table.directories.Has(mutation.row, family) && table.HasCells(mutation.row, family) == true) {
+    if (may_empty && (table.directories.Has(mutation.row, family) || table.HasCells(mutation.row, family) == true)) {
       table.directories.Add(mutation.row, noted.emplace_back(family));
     }
   }
@@ -88,10 +93,10 @@ MutationResult Mutate(Table& table, RowWriter& writer, const Mutation& mutation)
   try {
     result = writer.Write(table, mutation);
   } catch (const Error& error) {
-    if (error.fault() == Fault::kConditionFailed) ForgetUnlessEmpty(table, mutation.row, noted);
+    if (error.fault() == Fault::kConditionFailed) ForgetUnlessEmpty(table, mutation.row, noted, turn);
     throw;
   }
-  ForgetUnlessEmpty(table, mutation.row, noted);
+  ForgetUnlessEmpty(table, mutation.row, noted, turn);
   for (const std::string& family : families.written) table.directories.NoteCell(mutation.row, family);
   return result;
 }

@@ -44,6 +44,7 @@ class Table {
   const NamespaceId parent;
   Regions regions;
   EmptyDirectories directories;
+  std::atomic<uint64_t> deletes_begun = 0;
   std::atomic<Origin> origin = Origin::kForeign;
   std::atomic<bool> open_families = true;
   InterruptibleMutex schema_change;  // This mount makes one at a time.

@@ -56,17 +56,19 @@ class View final : public TableView {
 
   [[nodiscard]] std::optional<Directory> GetDirectory(std::string_view row,
                                                       std::optional<std::string_view> family) const override {
-    // One that is losing its last cell is noted before, and one that gains its first is forgotten after.
     const auto is_noted = [&] { return table_.directories.Has(row, family); };
-    if (is_noted() || table_.HasCells(row, family) == true || is_noted()) return AsDirectory();
-    return std::nullopt;
+    bool exists = is_noted();
+    LookForDirectories([&] { exists = exists || table_.HasCells(row, family) == true || is_noted(); });
+    return exists ? std::optional(AsDirectory()) : std::nullopt;
   }
 
   [[nodiscard]] std::vector<std::string> PossibleFamilies(std::string_view row) const override {
-    const std::vector<std::string> empty = table_.directories.FamiliesOf(row);
-    std::set<std::string> families(empty.begin(), empty.end());
-    const Cells cells = table_.Get(row, {.filters = {KeysOnly()}, .first_of_each_family = true}).value();
-    for (const KeyValue& cell : cells.list) families.emplace(cell.family);
+    std::set<std::string> families;
+    LookForDirectories([&] {
+      const Cells cells = table_.Get(row, {.filters = {KeysOnly()}, .first_of_each_family = true}).value();
+      for (const KeyValue& cell : cells.list) families.emplace(cell.family);
+      for (std::string& family : table_.directories.FamiliesOf(row)) families.insert(std::move(family));
+    });
     return {families.begin(), families.end()};
   }
 
@@ -83,6 +85,17 @@ class View final : public TableView {
   }
 
  private:
+  // `look` asks HBase and then the notes. A directory is noted before it loses its last cell, so only one that gains a
+  // cell between the two is missed.
+  void LookForDirectories(const std::function<void()>& look) const {
+    constexpr int kMostLooks = 4;
+    for (int looks = 0; looks < kMostLooks; ++looks) {
+      const uint64_t before = table_.directories.times_filled();
+      look();
+      if (table_.directories.times_filled() == before) return;
+    }
+  }
+
   Table& table_;
   Timestamp now_;
   Timestamp mounted_;

@@ -1,5 +1,6 @@
 """Writes through the mount, as the other application sees them."""
 
+import concurrent.futures
 import errno
 import glob
 import json
@@ -245,3 +246,19 @@ def test_empty_directories_last_as_long_as_the_mount(fs, table):
     fs.remount()
     assert os.listdir(fs.default / table.name) == []
     assert {it["row"] for it in fs.records(f"{table}/@raw.jsonl")} == {"b"}
+
+
+def test_a_directory_never_vanishes_with_its_last_cell(mount, table):
+    family = mount("rw").default / table.name / "r/f"
+    family.mkdir(parents=True)
+
+    def come_and_go():
+        for _ in range(200):
+            (family / "q").write_text("x")
+            (family / "q").unlink()
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        writer = pool.submit(come_and_go)
+        while not writer.done():
+            assert os.listdir(family.parent) == ["f"]
+        writer.result()
