@@ -128,8 +128,10 @@ Duration Reign::DoChores() {
   if (!fleet.IsSettled()) return kUsualPause / 10;
   const auto standings = fleet.Standings();
   sweeper.SweepIfDue(standings);
-  const std::optional<Rebalance> plan = commands == 0 ? PlanRebalance(standings) : std::nullopt;
+  const std::optional<Rebalance> plan = PlanRebalance(standings);
   if (!plan) return kUsualPause;
+  const std::unique_lock no_commands(balancing, std::try_to_lock);
+  if (!no_commands) return kUsualPause;
   if (const auto rows = ChooseRegion(*plan, RegionsOf(ledger.current()->layout, plan->table))) {
     Move(plan->table, *rows, plan->from, plan->to);
   }

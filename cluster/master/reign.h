@@ -1,6 +1,7 @@
 #pragma once
 
 #include <future>
+#include <shared_mutex>
 
 #include "cluster/master/fleet.h"
 #include "cluster/master/sweeper.h"
@@ -35,8 +36,8 @@ class Reign {
   Fleet fleet;
   Ledger ledger;
   Sweeper sweeper;
-  // While any are under way, the balancer moves nothing.
-  std::atomic<int> commands = 0;
+  // Commands share it, so that the balancer moves no rows from under them.
+  std::shared_mutex balancing;
 
  private:
   void Launch(Worker& worker, const char* name, std::function<Duration()> task);

@@ -9,16 +9,6 @@
 namespace cellfs {
 namespace {
 
-class Counted {
- public:
-  explicit Counted(std::atomic<int>& count) : count_(count) { ++count_; }
-  Counted(Counted&&) = delete;
-  ~Counted() { --count_; }
-
- private:
-  std::atomic<int>& count_;
-};
-
 size_t IndexOf(std::span<const std::pair<RowRange, ServerId>> regions, std::string_view row) {
   const auto found = std::ranges::find_if(regions, [&](const auto& it) { return it.first.Contains(row); });
   if (found == regions.end()) throw Error(Fault::kMoved, "the region is on the move");
@@ -28,7 +18,7 @@ size_t IndexOf(std::span<const std::pair<RowRange, ServerId>> regions, std::stri
 }  // namespace
 
 bool TableCommands::operator()(const TableCommand& call) {
-  const Counted counted(reign_.commands);
+  const std::shared_lock no_balancing(reign_.balancing);
   Engine& catalog = reign_.ledger.catalog();
   std::ignore = catalog.core().UserTable(call.table);
   if (const auto* merge = std::get_if<command::Merge>(&call.what)) {
@@ -60,7 +50,7 @@ bool TableCommands::operator()(const TableCommand& call) {
 }
 
 Done TableCommands::operator()(const master_call::MoveRegion& call) {
-  const Counted counted(reign_.commands);
+  const std::shared_lock no_balancing(reign_.balancing);
   const auto settled = reign_.fleet.AwaitSettled();
   const Layout& layout = settled->layout;
   const auto target = std::ranges::find_if(layout.servers, [&](const auto& it) {

@@ -129,6 +129,17 @@ def test_regions_are_balanced_when_they_split_and_when_servers_join(new_cluster,
     assert fs.values("t") == rows
 
 
+def test_a_command_runs_once_while_the_balancer_is_busy(cluster, mount):
+    fs = mount(store=cluster)
+    rows = {f"{row:03}": "x" * 2000 for row in range(600)}
+    for table in "abcdefgh":
+        fs.load(table, rows, spread=False)
+        fs.ctl(table, *(f"split {row:03}" for row in range(20, 600, 20)))
+        wait_until(lambda: len(set(fs.holders(table))) > 1, "the balancer has begun")
+        fs.ctl(table, "split")
+        assert len(fs.regions(table)) == 60
+
+
 @pytest.mark.parametrize("fault", ["kill", "stop", "paused"])
 def test_a_standby_master_takes_over(cluster, work, fault):
     first, standby = cluster.leader(), cluster.launch("master").await_listed()
