@@ -3,7 +3,7 @@
 set -euo pipefail
 
 usage() {
-  echo "usage: $0 {build|test|zookeeper|hadoop|lint|fuzz|bench}..." >&2
+  echo "usage: $0 {build|test|zookeeper|lint|fuzz|bench}..." >&2
   exit 2
 }
 
@@ -18,7 +18,6 @@ declare -A packages=(
   [test]="libgtest-dev libgmock-dev python3-pytest vim emacs-nox nano perl rsync fio jq sqlite3 unicode-data
           ieee-data e2fsprogs mount procps libfaketime openssl zsh groff-base systemd util-linux"
   [zookeeper]="libzookeeper-java default-jre-headless"
-  [hadoop]="maven default-jdk-headless"
   [lint]="git librocksdb-dev clang-19 clang-format-19 clang-tidy-19 shellcheck"
   [fuzz]="clang-19 libclang-rt-19-dev"
   [bench]="librocksdb-dev ieee-data python3 python3-pytest sqlite3 bindfs e2fsprogs mount"

@@ -15,7 +15,7 @@ usage: $0 DIR COMMAND
   install            only fetches the jars
 SERVICES_JAVA_OPTIONS replaces the options of java, which favour a quick start and a small heap.
 SERVICES_OWNER names a process with whose end the services stop, however that comes.
-HDFS and HBase run without Kerberos, so they believe any user of this machine.
+HDFS and HBase need Java 25 and Maven 3.10. They run without Kerberos, so they believe any user of this machine.
 END
   exit 2
 }
@@ -35,6 +35,7 @@ jars=${XDG_CACHE_HOME:-$HOME/.cache}/cellfs/jars-$(sha256sum "$here/hadoop/pom.x
 read -ra java <<<"java ${SERVICES_JAVA_OPTIONS:--Xms32m -Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1}"
 java+=(-XX:-UsePerfData -Djava.net.preferIPv4Stack=true)
 hadoop=("${java[@]}" -cp "$dir/conf:$jars/*" -Dorg.apache.hbase.thirdparty.io.netty.tryReflectionSetAccessible=true)
+hadoop+=(-XX:+UseCompactObjectHeaders --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow)
 # HBase reaches into these.
 for package in java.io java.lang java.lang.reflect java.nio java.util java.util.concurrent jdk.internal.misc \
   jdk.internal.ref sun.net.dns sun.net.util sun.nio.ch; do
@@ -43,11 +44,12 @@ done
 
 install_jars() {
   [[ ! -d $jars ]] || return 0
-  "$here/install-packages.sh" hadoop >&2
+  command -v mvn >/dev/null || fail "HDFS and HBase need Java 25 and Maven 3.10, and there is no mvn on the path"
   mkdir -p "${jars%/*}"
   local fetched
   fetched=$(mktemp -d "$jars.XXXX")
-  mvn --batch-mode --quiet --file "$here/hadoop/pom.xml" dependency:copy-dependencies -DoutputDirectory="$fetched" >&2
+  mvn --batch-mode --quiet --file "$here/hadoop/pom.xml" enforcer:enforce dependency:copy-dependencies \
+    -DoutputDirectory="$fetched" >&2
   mv --no-target-directory "$fetched" "$jars" 2>/dev/null || rm -r "$fetched"
 }
 

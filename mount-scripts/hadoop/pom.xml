@@ -7,7 +7,8 @@
   <packaging>pom</packaging>
 
   <properties>
-    <hadoop>3.4.2</hadoop>
+    <hadoop>3.5.0</hadoop>
+    <!-- A 2.x without this suffix is built for Hadoop 2, and cannot write its log on Hadoop 3. -->
     <hbase>2.6.4-hadoop3</hbase>
     <log4j>2.26.1</log4j>
   </properties>
@@ -17,6 +18,12 @@
       <groupId>org.apache.hbase</groupId>
       <artifactId>hbase-server</artifactId>
       <version>${hbase}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
@@ -58,8 +65,22 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.8.0</version>
+        <configuration>
+          <rules>
+            <requireJavaVersion>
+              <version>25</version>
+            </requireJavaVersion>
+            <requireMavenVersion>
+              <version>3.10</version>
+            </requireMavenVersion>
+          </rules>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
-        <version>3.6.1</version>
+        <version>3.11.0</version>
         <configuration>
           <includeScope>runtime</includeScope>
           <!-- Rivals of Log4j 2. -->

@@ -1,12 +1,4 @@
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
-import java.util.HexFormat;
-import java.util.List;
-import java.util.Locale;
-import java.util.Scanner;
-import java.util.SplittableRandom;
-import java.util.concurrent.FutureTask;
+import module java.base;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileSystem;
@@ -36,10 +28,10 @@ public final class HBaseClient {
     this.rows = rows;
   }
 
-  public static void main(String[] arguments) throws Exception {
+  static void main(String[] arguments) throws Exception {
     HBaseClient client = new HBaseClient(Long.parseLong(arguments[0]));
     Scanner in = new Scanner(System.in).useLocale(Locale.ROOT);
-    while (in.hasNext()) System.out.println(client.follow(in.next(), in));
+    while (in.hasNext()) IO.println(client.follow(in.next(), in));
     System.exit(0);
   }
 

@@ -54,6 +54,8 @@ def test_an_hdfs_root_says_what_it_lacks(new_cluster, services, scratch):
     command = ["master", "--zk", cluster.zookeeper, "--root", f"hdfs://{services.address('namenode')}/cellfs"]
     assert "JAVA_HOME" in refusal(cluster.run(*command, JAVA_HOME=str(scratch)))
     assert "JAVA_HOME" in refusal(cluster.run(*command, JAVA_HOME="", PATH=str(scratch)))
+    debians_java = "/usr/lib/jvm/default-java"
+    assert "is older" in refusal(cluster.run(*command, JAVA_HOME=debians_java))
 
 
 def test_another_credential_opens_nothing(cluster, scratch):

@@ -1,12 +1,4 @@
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HexFormat;
-import java.util.Iterator;
-import java.util.List;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicBoolean;
+import module java.base;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.*;
 import org.apache.hadoop.hbase.client.*;
@@ -34,14 +26,13 @@ public final class OtherApplication {
     admin = connection.getAdmin();
   }
 
-  public static void main(String[] arguments) throws Exception {
+  static void main() throws Exception {
     OtherApplication application = new OtherApplication();
-    BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
-    for (String line = in.readLine(); line != null; line = in.readLine()) {
+    for (String line = IO.readln(); line != null; line = IO.readln()) {
       try {
-        System.out.println("ok " + application.follow(line));
+        IO.println("ok " + application.follow(line));
       } catch (Throwable failure) {
-        System.out.println("failed " + failure.toString().replace('\n', ' '));
+        IO.println("failed " + failure.toString().replace('\n', ' '));
       }
     }
     System.exit(0);
@@ -172,7 +163,7 @@ public final class OtherApplication {
         last = !watching.get();
         byte[] value = table.get(get).value();
         String word = value == null ? "absent" : "x" + HEX.formatHex(value);
-        if (seen.isEmpty() || !seen.get(seen.size() - 1).equals(word)) seen.add(word);
+        if (seen.isEmpty() || !seen.getLast().equals(word)) seen.add(word);
       }
       return String.join(" ", seen);
     });

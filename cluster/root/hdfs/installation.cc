@@ -36,8 +36,8 @@ Path JavaHome() {
   for (const Path folder : Split(Variable("PATH"), ':')) {
     if (access((folder / "java").c_str(), X_OK) == 0) return canonical(folder / "java").parent_path().parent_path();
   }
-  throw Error(Fault::kNotSupported, "an hdfs:// root needs Java, and there is no java on the path")
-      .WithRemedy("install default-jre-headless, or set JAVA_HOME");
+  throw Error(Fault::kNotSupported, "an hdfs:// root needs Java 25, and there is no java on the path")
+      .WithRemedy("install it, or set JAVA_HOME");
 }
 
 // Only the java command expands DIR/*. A JVM takes it for a name.
@@ -82,18 +82,16 @@ std::string ClassPath() {
 
 Path FindJavaLibrary() {
   const Path home = JavaHome();
-  // The last two are Java 8's.
-  for (const char* folder : {"lib/server", "lib/amd64/server", "jre/lib/amd64/server"}) {
-    if (Path library = home / folder / "libjvm.so"; access(library.c_str(), R_OK) == 0) return library;
-  }
-  throw Error(Fault::kNotSupported, "an hdfs:// root needs Java, and {} has no lib/server/libjvm.so", home.native())
+  if (Path library = home / "lib/server/libjvm.so"; access(library.c_str(), R_OK) == 0) return library;
+  throw Error(Fault::kNotSupported, "an hdfs:// root needs Java 25, and {} has no lib/server/libjvm.so", home.native())
       .WithRemedy("set JAVA_HOME to a Java runtime");
 }
 
 std::vector<std::string> JavaOptions() {
   // Values pass through without staying, so the heap is small. With -Xrs the signals remain ours.
   const std::string ours =
-      "-Xrs -Xms16m -Xmn8m -Xmx512m -XX:+UseSerialGC -XX:-UsePerfData -XX:+DisplayVMOutputToStderr ";
+      "-Xrs -Xms16m -Xmn8m -Xmx512m -XX:+UseSerialGC -XX:-UsePerfData -XX:+DisplayVMOutputToStderr "
+      "-XX:+UseCompactObjectHeaders --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow ";
   std::vector<std::string> options = Split(ours + Variable("CELLFS_JAVA_OPTIONS"), ' ');
   options.push_back("-Djava.class.path=" + ClassPath());
   return options;

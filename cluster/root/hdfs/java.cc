@@ -13,7 +13,8 @@ namespace cellfs::java {
 namespace {
 
 jni::Machine* StartMachine() {
-  void* const library = dlopen(FindJavaLibrary().c_str(), RTLD_NOW | RTLD_GLOBAL);
+  const std::filesystem::path path = FindJavaLibrary();
+  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
   const auto create = reinterpret_cast<jni::CreateMachine>(library ? dlsym(library, "JNI_CreateJavaVM") : nullptr);
   if (!create) throw Error(Fault::kNotSupported, "cannot load Java: {}", dlerror());  // NOLINT(concurrency-mt-unsafe)
 
@@ -23,7 +24,12 @@ jni::Machine* StartMachine() {
   const jni::Options options{jni::kVersion, static_cast<int32_t>(list.size()), list.data()};
   jni::Machine* machine = nullptr;
   jni::Thread* thread = nullptr;
-  if (create(&machine, &thread, &options) != jni::kOk) {
+  const int32_t status = create(&machine, &thread, &options);
+  if (status == jni::kUnknownVersion) {
+    throw Error(Fault::kNotSupported, "an hdfs:// root needs Java 25, and {} is older", path.native())
+        .WithRemedy("set JAVA_HOME to a newer one");
+  }
+  if (status != jni::kOk) {
     throw Error(Fault::kInvalid, "Java did not start").WithRemedy("see its message, and CELLFS_JAVA_OPTIONS");
   }
   jni::kDetachCurrentThread(machine);
@@ -63,8 +69,10 @@ Error ErrorFor(std::string_view text) {
   });
   const std::string_view line = text.substr(0, text.find('\n'));
   const std::string_view type = line.substr(0, line.find(':'));
-  if (type.ends_with("NoClassDefFoundError") || type.ends_with("NoSuchMethodError")) {
-    return Error(Fault::kNotSupported, "an hdfs:// root needs the client of Hadoop 3.3 or later: {}", line)
+  // Older clients call getSubject, which Java 25 refuses.
+  if (type.ends_with("NoClassDefFoundError") || type.ends_with("NoSuchMethodError") ||
+      line.ends_with("getSubject is not supported")) {
+    return Error(Fault::kNotSupported, "an hdfs:// root needs the client of Hadoop 3.4.3 or later: {}", line)
         .WithRemedy("put the hadoop command on the path, or set CLASSPATH to Hadoop's jars");
   }
   const auto* known = std::ranges::find_if(

@@ -7,8 +7,9 @@
 // the specification fixes each function's index in its table, for every JVM.
 namespace cellfs::jni {
 
-inline constexpr int32_t kVersion = 0x00010008;
+inline constexpr int32_t kVersion = 0x00180000;  // The newest that Java 25 has.
 inline constexpr int32_t kOk = 0;
+inline constexpr int32_t kUnknownVersion = -3;
 
 struct Object;
 struct Member;  // A method or a field.
