@@ -76,7 +76,7 @@ void Count(std::string_view text, CounterFormat format) {
 // The first byte picks the decoder.
 void FuzzTypedText(std::string_view input) {
   using Text = std::string_view;
-  static const std::map<char, void (*)(Text)> kDecoders = {
+  static const std::map<char, void (*)(Text)> decoders = {
       {'d', [](Text it) { Require(ParseDuration(FormatDuration(ParseDuration(it))) == ParseDuration(it)); }},
       {'s', [](Text it) { Require(ParseSize(FormatSize(ParseSize(it))) == ParseSize(it)); }},
       {'c', [](Text it) { ParseCount(it); }},
@@ -92,7 +92,7 @@ void FuzzTypedText(std::string_view input) {
       {'n', [](Text it) { Count(it, CounterFormat::kDecimal); }},
       {'b', [](Text it) { Count(it, CounterFormat::kBigEndian64); }},
   };
-  if (const auto found = kDecoders.find(input.empty() ? '\0' : input.front()); found != kDecoders.end()) {
+  if (const auto found = decoders.find(input.empty() ? '\0' : input.front()); found != decoders.end()) {
     found->second(input.substr(1));
   }
 }
